@@ -1,0 +1,40 @@
+EXTENSION = planetree
+EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" planetree.control)
+
+MODULE_big = planetree
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+PGFILEDESC = "planetree - in-memory spatial trees for moving entities"
+
+EXTSCRIPT = sql/install/planetree--$(EXTVERSION).sql
+DATA_built = $(EXTSCRIPT)
+DATA = $(wildcard sql/updates/planetree--*.sql)
+
+# Answers must not depend on the compiler fusing a multiply and an add.  The
+# flag is here, not in PG_CFLAGS, so that it reaches the JIT bitcode too.
+PG_CPPFLAGS = -Isrc -idirafter src/port -ffp-contract=off
+PG_CFLAGS = -fno-math-errno -fno-semantic-interposition
+SHLIB_LINK = -lm
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=planetree --encoding=UTF8 --no-locale
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --inputdir=test --load-extension=planetree
+
+EXTRA_CLEAN = build
+
+PG_CONFIG ?= pg_config
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+-include $(PGXS)
+
+# A server built by a newer compiler may ask for a warning that ours lacks.
+ifneq ($(shell $(CC) -Wmissing-variable-declarations -fsyntax-only -xc /dev/null 2>&1),)
+override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
+endif
+
+# Development targets, one topic to a file.
+include $(sort $(wildcard mk/*.mk))
+
+$(OBJS): $(wildcard src/*.h src/*/*.h)
+
+$(EXTSCRIPT): $(sort $(wildcard sql/install/[0-9]*.sql))
+	cat $^ > $@

@@ -1,0 +1,43 @@
+/*
+ * compat.h
+ *		Every difference between the supported server versions, 15 to 18.
+ *
+ * The rest of the code is written against the newest version.
+ */
+#ifndef PLANETREE_COMPAT_H
+#define PLANETREE_COMPAT_H
+
+#if PG_VERSION_NUM < 150000
+#error "planetree needs PostgreSQL 15 or later"
+#endif
+
+#include "miscadmin.h"
+#include "nodes/nodes.h"
+
+#if PG_VERSION_NUM >= 160000
+#include "nodes/miscnodes.h"
+#include "varatt.h"
+#else
+
+/* Without soft errors, every error is thrown. */
+#define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
+#define ereturn(context, value, ...) ereport(ERROR, __VA_ARGS__)
+
+#define object_ownercheck(classid, oid, role) pg_class_ownercheck(oid, role)
+#define rd_locator rd_node
+#define rd_firstRelfilelocatorSubid rd_firstRelfilenodeSubid
+#define RelFileLocator RelFileNode
+#endif
+
+#if PG_VERSION_NUM < 170000
+#define TransamVariables ShmemVariableCache
+#define OldSnapshotsExpire() (old_snapshot_threshold >= 0)
+#else
+#define OldSnapshotsExpire() false
+#endif
+
+#if PG_VERSION_NUM < 180000
+#define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#endif
+
+#endif /* PLANETREE_COMPAT_H */

@@ -1,0 +1,70 @@
+/*
+ * geom.h
+ *		Points, boxes, and the arithmetic that defines every query.
+ *
+ * The SQL predicates and the trees call the same functions, so they agree to
+ * the last bit.  A tree may only prune with a margin around these.
+ */
+#ifndef PLANETREE_GEOM_H
+#define PLANETREE_GEOM_H
+
+#include <math.h>
+#include <stdbool.h>
+
+/* Three squared differences of such coordinates sum to 1.2e301: no overflow. */
+#define GEOM_MAX_COORDINATE 1e150
+
+/* The longest plane name, in bytes. */
+#define GEOM_MAX_PLANE_NAME 63
+
+/* A closed box; lo <= hi on every axis, and bounds may be infinite. */
+typedef struct GeomBox
+{
+	double lo[3];
+	double hi[3];
+} GeomBox;
+
+static inline double
+geom_distance(const double a[3], const double b[3])
+{
+	double dx = a[0] - b[0];
+	double dy = a[1] - b[1];
+	double dz = a[2] - b[2];
+
+	return sqrt(dx * dx + dy * dy + dz * dz);
+}
+
+static inline double
+geom_flat_distance(const double a[3], const double b[3])
+{
+	double dx = a[0] - b[0];
+	double dy = a[1] - b[1];
+
+	return sqrt(dx * dx + dy * dy);
+}
+
+static inline bool
+geom_box_contains(const GeomBox *box, const double p[3])
+{
+	return (p[0] >= box->lo[0]) & (p[0] <= box->hi[0]) & (p[1] >= box->lo[1]) &
+		   (p[1] <= box->hi[1]) & (p[2] >= box->lo[2]) & (p[2] <= box->hi[2]);
+}
+
+/*
+ * An upper bound on the true distance between points whose computed distance
+ * is at most radius.  The factor covers rounding.  The term covers differences
+ * so small that their squares underflow to zero.
+ */
+static inline double
+geom_widen(double radius)
+{
+	return radius * (1 + 1e-12) + 1e-150;
+}
+
+extern void geom_box_everywhere(GeomBox *box);
+extern void geom_box_around(GeomBox *box, const double a[3], const double b[3],
+							double radius);
+extern bool geom_contact(const double p[3], const double a[3], const double b[3],
+						 double radius, double *fraction);
+
+#endif /* PLANETREE_GEOM_H */
