@@ -1,0 +1,57 @@
+# The tests that "make installcheck" does not run.
+#
+#   make check-unit [UNIT_TESTS=test/unit/geom_test.c]
+#   make check-tap [PROVE_TESTS=test/t/080_catalog.pl]   planetree must be installed
+#   make fuzz [FUZZ_TESTS=test/fuzz/literal_fuzz.c] [FUZZ_SECONDS=10]
+
+UNIT_TESTS = $(wildcard test/unit/*_test.c)
+PROVE_TESTS = $(wildcard test/t/*.pl)
+FUZZ_TESTS = $(wildcard test/fuzz/*_fuzz.c)
+FUZZ_SECONDS = 10
+FUZZ_CC = clang
+TEST_JOBS = 2
+
+CORE_SOURCES = $(wildcard src/core/*.c)
+TEST_HEADERS = $(wildcard src/*.h src/*/*.h test/unit/*.h test/fuzz/*.h)
+SANITIZED_CFLAGS = -std=gnu99 -g -O1 -Wall -Wextra -Isrc -ffp-contract=off \
+	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer $(COPT)
+
+.PHONY: check-unit check-tap fuzz
+
+build/unit/%.o: src/core/%.c $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZED_CFLAGS) -c -o $@ $<
+
+build/unit/%_test: test/unit/%_test.c $(CORE_SOURCES:src/core/%.c=build/unit/%.o)
+	$(CC) $(SANITIZED_CFLAGS) -o $@ $^ -lm
+
+check-unit: $(UNIT_TESTS:test/%.c=build/%)
+	$(if $^,prove --jobs $(TEST_JOBS) --failures --comments --exec '' $^)
+
+# PGXS's own rule refuses a server that was configured without TAP tests.
+# Version 15's modules read TESTDIR, and later ones the two after it.
+check-tap:
+	rm -rf tmp_check && mkdir -p tmp_check
+	$(if $(PROVE_TESTS),TESTDIR='$(CURDIR)' TESTDATADIR='$(CURDIR)/tmp_check' \
+	TESTLOGDIR='$(CURDIR)/tmp_check/log' PATH="$(bindir):$$PATH" PGPORT=65432 \
+	PG_REGRESS='$(top_builddir)/src/test/regress/pg_regress' \
+	prove --jobs $(TEST_JOBS) --timer -I '$(top_builddir)/src/test/perl' -I test/lib \
+		$(PROVE_FLAGS) $(PROVE_TESTS))
+
+# A target may include a file of src/api/ and mock the server functions that it
+# reaches; the linker drops the rest.
+build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(TEST_HEADERS)
+	@mkdir -p $@.corpus
+	$(FUZZ_CC) $(SANITIZED_CFLAGS) -Wno-unused-parameter -fsanitize=fuzzer -D_GNU_SOURCE \
+		-isystem '$(includedir_server)' -idirafter src/port \
+		-ffunction-sections -Wl,--gc-sections -o $@ $< $(CORE_SOURCES) -lm
+
+fuzz: $(FUZZ_TESTS:test/%.c=build/%)
+	@for target in $^; do \
+		dict=test/fuzz/$${target##*/}.dict; \
+		$$target -max_total_time=$(FUZZ_SECONDS) -timeout=10 -max_len=4096 \
+			-artifact_prefix=$$target. $$(test -e $$dict && echo -dict=$$dict) \
+			$$target.corpus >$$target.log 2>&1 || { tail -n 60 $$target.log; exit 1; }; \
+		echo "$${target##*/}: $$(tail -n 1 $$target.log)"; \
+	done
