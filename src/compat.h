@@ -22,6 +22,11 @@
 /* Without soft errors, every error is thrown. */
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
 #define ereturn(context, value, ...) ereport(ERROR, __VA_ARGS__)
+#define DirectInputFunctionCallSafe(func, str, ioparam, typmod, context, result)       \
+	(*(result) =                                                                       \
+		 DirectFunctionCall3(func, CStringGetDatum(str), ObjectIdGetDatum(ioparam),    \
+							 Int32GetDatum(typmod)),                                   \
+	 true)
 
 #define object_ownercheck(classid, oid, role) pg_class_ownercheck(oid, role)
 #define rd_locator rd_node
