@@ -1,0 +1,174 @@
+/*
+ * bsp_part.c
+ *		Which sides of a plane a face belongs to, for the builder and the checker.
+ *
+ * A part that only touches the plane goes to one side, since that side's cell
+ * includes the plane.  One that crosses it gets a smaller box on each side, so
+ * a long slanted face does not land in every cell of its bounding box.
+ */
+#include "core/bsp_part.h"
+
+static const GeomBox no_box = {{INFINITY, INFINITY, INFINITY},
+							   {-INFINITY, -INFINITY, -INFINITY}};
+
+static inline double
+lesser(double a, double b)
+{
+	return a < b ? a : b;
+}
+
+static inline double
+greater(double a, double b)
+{
+	return a > b ? a : b;
+}
+
+static inline void
+extend(GeomBox *box, const double lo[3], const double hi[3])
+{
+	for (int i = 0; i < 3; i++)
+	{
+		box->lo[i] = lesser(box->lo[i], lo[i]);
+		box->hi[i] = greater(box->hi[i], hi[i]);
+	}
+}
+
+/* One part for each face that can block anything. */
+BspParts
+bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
+{
+	BspParts parts = {host->resize(NULL, (count + 1) * sizeof(BspPart)), 0};
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		const Face *face = &faces[i].face;
+		BspPart		part = {no_box, i};
+
+		host_poll_at(host, i);
+		for (int c = 0; c < 3; c++)
+			extend(&part.box, face->corner[c], face->corner[c]);
+		if (face_has_area(face))
+			parts.part[parts.count++] = part;
+	}
+	return parts;
+}
+
+GeomBox
+bsp_parts_bounds(BspParts parts)
+{
+	GeomBox box = no_box;
+
+	for (uint32_t i = 0; i < parts.count; i++)
+		extend(&box, parts.part[i].box.lo, parts.part[i].box.hi);
+	return box;
+}
+
+GeomBox
+bsp_side_cell(const GeomBox *cell, BspPlane plane, int side)
+{
+	GeomBox box = *cell;
+
+	(side == BSP_BACK ? box.hi : box.lo)[plane.axis] = plane.position;
+	return box;
+}
+
+/* A box around the point where the edge from p to q crosses the plane. */
+static GeomBox
+edge_crossing(const double p[3], const double q[3], BspPlane plane)
+{
+	double	t = (plane.position - p[plane.axis]) / (q[plane.axis] - p[plane.axis]);
+	GeomBox box;
+
+	for (int i = 0; i < 3; i++)
+	{
+		double value = p[i] + t * (q[i] - p[i]);
+
+		/* Six roundings, each within 2^-53 of |p| + |q|, and an underflow. */
+		double error = (fabs(p[i]) + fabs(q[i])) * 0x1p-49 + 0x1p-1022;
+
+		box.lo[i] = greater(value - error, lesser(p[i], q[i]));
+		box.hi[i] = lesser(value + error, greater(p[i], q[i]));
+	}
+	box.lo[plane.axis] = box.hi[plane.axis] = plane.position;
+	return box;
+}
+
+/* Boxes around what lies of a face on each side of a plane. */
+static void
+cut_face(const Face *face, BspPlane plane, GeomBox half[2])
+{
+	half[BSP_BACK] = half[BSP_FRONT] = no_box;
+	for (int c = 0; c < 3; c++)
+	{
+		const double *p = face->corner[c];
+		const double *q = face->corner[(c + 1) % 3];
+
+		if (p[plane.axis] <= plane.position)
+			extend(&half[BSP_BACK], p, p);
+		if (p[plane.axis] >= plane.position)
+			extend(&half[BSP_FRONT], p, p);
+		if (lesser(p[plane.axis], q[plane.axis]) < plane.position &&
+			greater(p[plane.axis], q[plane.axis]) > plane.position)
+		{
+			GeomBox crossing = edge_crossing(p, q, plane);
+
+			extend(&half[BSP_BACK], crossing.lo, crossing.hi);
+			extend(&half[BSP_FRONT], crossing.lo, crossing.hi);
+		}
+	}
+}
+
+/* Add what lies of a part within a box, if anything does. */
+static void
+add_within(BspParts *parts, BspPart part, const GeomBox *box)
+{
+	for (int i = 0; i < 3; i++)
+	{
+		part.box.lo[i] = greater(part.box.lo[i], box->lo[i]);
+		part.box.hi[i] = lesser(part.box.hi[i], box->hi[i]);
+		if (part.box.lo[i] > part.box.hi[i])
+			return;
+	}
+	parts->part[parts->count++] = part;
+}
+
+/* Deal a cell's parts to the sides of a plane.  The caller releases both arrays. */
+void
+bsp_parts_split(BspParts parts, BspPlane plane, const GeomBox *cell,
+				const BspFace *faces, const Host *host, BspParts side[2])
+{
+	int	   thinner = bsp_thinner_side(cell, plane);
+	size_t room[2] = {1, 1};
+
+	host->poll();
+	for (uint32_t i = 0; i < parts.count; i++)
+	{
+		room[BSP_BACK] += parts.part[i].box.lo[plane.axis] <= plane.position;
+		room[BSP_FRONT] += parts.part[i].box.hi[plane.axis] >= plane.position;
+	}
+	for (int s = 0; s < 2; s++)
+		side[s] = (BspParts){host->resize(NULL, room[s] * sizeof(BspPart)), 0};
+
+	for (uint32_t i = 0; i < parts.count; i++)
+	{
+		const BspPart *part = &parts.part[i];
+		bool		   back = part->box.lo[plane.axis] < plane.position;
+		bool		   front = part->box.hi[plane.axis] > plane.position;
+
+		host_poll_at(host, i);
+		if (back && front)
+		{
+			GeomBox half[2];
+
+			cut_face(&faces[part->face].face, plane, half);
+			for (int s = 0; s < 2; s++)
+				add_within(&side[s], *part, &half[s]);
+		}
+		else
+		{
+			BspParts *target = &side[back || front ? front : thinner];
+
+			target->part[target->count++] = *part;
+		}
+	}
+}
