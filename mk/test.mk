@@ -40,12 +40,12 @@ check-tap:
 		$(PROVE_FLAGS) $(PROVE_TESTS))
 
 # A target may include a file of src/api/ and mock the server functions that it
-# reaches; the linker drops the rest.
+# reaches.  Reaching one that has no mock is a crash.
 build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
 	$(FUZZ_CC) $(SANITIZED_CFLAGS) -Wno-unused-parameter -fsanitize=fuzzer -D_GNU_SOURCE \
 		-isystem '$(includedir_server)' -idirafter src/port \
-		-ffunction-sections -Wl,--gc-sections -o $@ $< $(CORE_SOURCES) -lm
+		-no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $< $(CORE_SOURCES) -lm
 
 fuzz: $(FUZZ_TESTS:test/%.c=build/%)
 	@for target in $^; do \

@@ -30,6 +30,15 @@ io_begin(const char *input)
 	return (Literal){.next = input, .utf8 = database_is_utf8()};
 }
 
+/* An East Asian keyboard types these in place of "(", ")" and ",". */
+static bool
+has_full_width_punctuation(const char *input)
+{
+	return strstr(input, "\xef\xbc\x88") != NULL ||
+		   strstr(input, "\xef\xbc\x89") != NULL ||
+		   strstr(input, "\xef\xbc\x8c") != NULL;
+}
+
 /* Report a parser's fault.  Returns only if escontext is soft. */
 void
 io_report(const Literal *in, const char *type, const char *input, const char *example,
@@ -43,7 +52,11 @@ io_report(const Literal *in, const char *type, const char *input, const char *ex
 								 : ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("invalid input syntax for type %s: \"%.*s%s\"", type, shown, input,
 				   input[shown] == '\0' ? "" : "..."),
-			errdetail("%s", in->fault), errhint("A %s looks like %s.", type, example));
+			errdetail("%s", in->fault),
+			errhint("A %s looks like %s%s.", type, example,
+					in->utf8 && has_full_width_punctuation(input)
+						? ", with ASCII parentheses and commas, not full-width ones"
+						: ""));
 }
 
 /* The shortest text that reads back exactly, whatever extra_float_digits is. */

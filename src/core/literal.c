@@ -3,8 +3,9 @@
  *		The text syntax of items and boxes.
  *
  * Text pasted from a document or a spreadsheet carries no-break spaces, byte
- * order marks and typographic minus signs.  These read as their plain forms,
- * so that an invisible character cannot put an item on another plane.
+ * order marks, direction marks and typographic minus signs.  These read as
+ * their plain forms, so that an invisible character cannot put an item on
+ * another plane.  The joiners U+200C and U+200D are part of a name's spelling.
  */
 #include "core/literal.h"
 
@@ -31,8 +32,9 @@ space_length(const char *text, bool utf8)
 		return 0;
 
 	code = (p[0] & 0x0fU) << 12 | (p[1] & 0x3fU) << 6 | (p[2] & 0x3fU);
-	if ((code >= 0x2000 && code <= 0x200b) || code == 0x1680 || code == 0x2028 ||
-		code == 0x2029 || code == 0x202f || code == 0x205f || code == 0x3000 ||
+	if ((code >= 0x2000 && code <= 0x200f && code != 0x200c && code != 0x200d) ||
+		(code >= 0x2028 && code <= 0x202f) || (code >= 0x2066 && code <= 0x2069) ||
+		code == 0x1680 || code == 0x205f || code == 0x2060 || code == 0x3000 ||
 		code == 0xfeff)
 		return 3;
 	return 0;
@@ -101,7 +103,7 @@ read_number(Literal *in, double *value)
 
 	skip_space(in);
 	if (in->utf8 && strncmp(in->next, MINUS_SIGN, 3) == 0 &&
-		strchr("+-", in->next[3]) == NULL)
+		strchr("+-", in->next[3]) == NULL && space_length(in->next + 3, false) == 0)
 	{
 		negate = true;
 		in->next += 3;
