@@ -1,0 +1,21 @@
+# Packages of the last commit.
+#
+#   make dist   planetree-VERSION.tar.gz, with the META.json that PGXN reads
+#   make deb    build/deb/postgresql-NN-planetree_VERSION_ARCH.deb; it needs the
+#               Build-Depends of debian/control
+
+DIST = $(EXTENSION)-$(EXTVERSION)
+
+.PHONY: dist deb
+
+dist:
+	@test -e .git || { echo '"make dist" needs a git checkout.' >&2; exit 1; }
+	git archive --prefix=$(DIST)/ --output=$(DIST).tar.gz HEAD
+
+# The package's tests are for dpkg-buildpackage and autopkgtest to run.
+deb: dist
+	rm -rf build/deb && mkdir -p build/deb
+	tar -C build/deb -xf $(DIST).tar.gz
+	cd build/deb/$(DIST) && pg_buildext updatecontrol && \
+		env -u MAKEFLAGS -u MAKELEVEL DEB_BUILD_OPTIONS="nocheck $$DEB_BUILD_OPTIONS" \
+		dpkg-buildpackage --build=binary --no-sign
