@@ -1,0 +1,378 @@
+/*
+ * tree.c
+ *		Insertion into and removal from the 64-way tree.
+ *
+ * Both go straight to the leaf.  Ancestors change only when a leaf appears or
+ * empties, or its summary changes.  An insertion gets its memory before it
+ * changes anything, and a removal needs none.
+ */
+#include "core/tree.h"
+
+#include <float.h>
+#include <string.h>
+
+/* Half of this holds the nine nodes over one entry. */
+#define MIN_TABLE_BITS 5
+
+void
+tree_init(Tree *tree, const Frame *frame, unsigned fields)
+{
+	fields &= ENTRY_LAYERS | ENTRY_REACH;
+	*tree = (Tree){
+		.frame = *frame, .slot_bits = fields != 0 ? 5 : 4, .fields = (uint8_t) fields};
+}
+
+static size_t
+table_size(const Tree *tree)
+{
+	return tree->table == ARENA_NULL
+			   ? 0
+			   : (size_t) 1 << (tree->table_bits + tree->slot_bits);
+}
+
+static void
+copy_node(const Tree *tree, TreeNode *to, const TreeNode *from)
+{
+	*to = *from;
+	if (tree->fields != 0)
+		to->summary[0] = from->summary[0];
+}
+
+static bool
+resize_table(Arena *arena, Tree *tree, int bits)
+{
+	Tree	 old = *tree;
+	ArenaRef table = arena_alloc_zero(arena, (size_t) 1 << (bits + tree->slot_bits));
+
+	if (table == ARENA_NULL)
+		return false;
+	tree->table = table;
+	tree->table_bits = (uint8_t) bits;
+	tree->bytes += table_size(tree) - table_size(&old);
+	if (old.table == ARENA_NULL)
+		return true;
+
+	for (size_t slot = 0; slot < (size_t) 1 << old.table_bits; slot++)
+	{
+		const TreeNode *node = tree_slot(arena, &old, slot);
+
+		if (node->u.children != 0)
+			copy_node(tree, tree_probe(arena, tree, node->name), node);
+	}
+	arena_free(arena, old.table);
+	return true;
+}
+
+static void
+claim_slot(Tree *tree, TreeNode *node, NodeName name)
+{
+	node->name = name;
+	node->detail = 0;
+	if (tree->fields != 0)
+		node->summary[0] = (NodeSummary){0, 0, 0};
+	tree->nodes++;
+}
+
+/* Free a slot, and close the gap in its run so that no tombstone is needed. */
+static void
+vacate_slot(const Arena *arena, Tree *tree, const TreeNode *node)
+{
+	size_t last = ((size_t) 1 << tree->table_bits) - 1;
+	size_t gap = (size_t) ((const char *) node - (char *) tree_slot(arena, tree, 0)) >>
+				 tree->slot_bits;
+
+	for (size_t slot = (gap + 1) & last;; slot = (slot + 1) & last)
+	{
+		const TreeNode *next = tree_slot(arena, tree, slot);
+
+		if (next->u.children == 0)
+			break;
+		if (((slot - tree_home(tree, next->name)) & last) >= ((slot - gap) & last))
+		{
+			copy_node(tree, tree_slot(arena, tree, gap), next);
+			gap = slot;
+		}
+	}
+	tree_slot(arena, tree, gap)->u.children = 0;
+	tree->nodes--;
+}
+
+/* Give a leaf room for a quarter more than count, or half more for a growing pile. */
+static bool
+resize_leaf(Arena *arena, Tree *tree, TreeNode *leaf, size_t count)
+{
+	size_t spare = count > leaf_capacity(leaf) && count > 4096 ? count / 2 : count / 4;
+	size_t size = (count + spare + 1) * sizeof(Mark);
+	ArenaRef marks = arena_resize(arena, leaf->u.leaf.marks, size,
+								  leaf->u.leaf.count * sizeof(Mark));
+
+	if (marks == ARENA_NULL)
+		return false;
+	tree->bytes += arena_round(size) - arena_class_size(leaf->detail);
+	leaf->u.leaf.marks = marks;
+	leaf->detail = arena_class_of(size);
+	return true;
+}
+
+static TreeNode *
+create_leaf(Arena *arena, Tree *tree, NodeName name)
+{
+	size_t	  size = 2 * sizeof(Mark);
+	ArenaRef  marks = arena_alloc(arena, size);
+	TreeNode *leaf;
+
+	if (marks == ARENA_NULL)
+		return NULL;
+	if (((size_t) tree->nodes + NODE_ROOT_LEVEL + 1) * 2 > (size_t) 1
+															   << tree->table_bits &&
+		!resize_table(arena, tree,
+					  tree->table == ARENA_NULL ? MIN_TABLE_BITS
+												: tree->table_bits + 1))
+	{
+		arena_free(arena, marks);
+		return NULL;
+	}
+
+	leaf = tree_probe(arena, tree, name);
+	claim_slot(tree, leaf, name);
+	leaf->detail = arena_class_of(size);
+	leaf->u.leaf.marks = marks;
+	tree->bytes += size;
+
+	for (bool is_new = true; is_new && name != NODE_ROOT; name = node_parent(name))
+	{
+		TreeNode *parent = tree_probe(arena, tree, node_parent(name));
+
+		is_new = parent->u.children == 0;
+		if (is_new)
+			claim_slot(tree, parent, node_parent(name));
+		parent->u.children |= (uint64_t) 1 << node_index(name);
+	}
+	return leaf;
+}
+
+static NodeSummary
+entry_summary(const Tree *tree, const Entry *entry)
+{
+	NodeSummary summary = {0, 0, 0};
+
+	if (tree->fields & ENTRY_LAYERS)
+		summary.layers = entry->layers;
+	if (tree->fields & ENTRY_REACH)
+	{
+		summary.reach = entry->reach <= FLT_MAX ? (float) entry->reach : INFINITY;
+		if (summary.reach < entry->reach)
+			summary.reach = nextafterf(summary.reach, INFINITY);
+	}
+	return summary;
+}
+
+/*
+ * Widen a node's summary by that of a child or, in a leaf, of an entry.
+ * Returns whether the change matters to its parent.
+ */
+static bool
+absorb(TreeNode *node, unsigned index, const NodeSummary *part)
+{
+	NodeSummary *summary = node->summary;
+	bool		 widened =
+		(part->layers & ~summary->layers) != 0 || part->reach > summary->reach;
+
+	summary->layers |= part->layers;
+	if (node_level(node->name) > 0 && index != node->detail)
+	{
+		float lesser = part->reach > summary->reach ? summary->reach : part->reach;
+
+		if (lesser > summary->other_reach)
+			summary->other_reach = lesser;
+		if (part->reach > summary->reach)
+			node->detail = index;
+	}
+	if (part->reach > summary->reach)
+		summary->reach = part->reach;
+	return widened;
+}
+
+/*
+ * Compute a node's summary from its parts.  The old one is a bound, so stop on
+ * reaching it, which is nearly always at once.
+ */
+static void
+summarize(const Arena *arena, const Tree *tree, TreeNode *node)
+{
+	NodeSummary *summary = node->summary;
+	NodeSummary	 old = *summary;
+	bool		 is_leaf = node_level(node->name) == 0;
+	uint64_t	 children = is_leaf ? 0 : node->u.children;
+	uint32_t	 marks = is_leaf ? node->u.leaf.count : 0;
+
+	*summary = (NodeSummary){0, 0, 0};
+	while (children != 0 || marks > 0)
+	{
+		if (is_leaf)
+		{
+			NodeSummary part = entry_summary(
+				tree, arena_at(arena, leaf_marks(arena, node)[--marks].entry));
+
+			(void) absorb(node, 0, &part);
+		}
+		else
+		{
+			unsigned index = __builtin_ctzll(children);
+
+			(void) absorb(
+				node, index,
+				tree_probe(arena, tree, node_child(node->name, index))->summary);
+			children &= children - 1;
+		}
+		if (summary->layers == old.layers && summary->reach == old.reach &&
+			summary->other_reach == old.other_reach)
+			break;
+	}
+}
+
+/*
+ * Tighten the summaries from a node up, after it lost a part.
+ *
+ * A pile of n entries is summarized again on only one in n / 64 removals, or
+ * emptying it could take quadratic time.  In between, its bounds are loose.
+ */
+static void
+tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary lost)
+{
+	for (;; name = node_parent(name))
+	{
+		TreeNode   *node = tree_probe(arena, tree, name);
+		NodeSummary old = node->summary[0];
+		bool		is_leaf = node_level(name) == 0;
+		uint32_t	count = node->u.leaf.count;
+
+		if (is_leaf && count > 256)
+		{
+			if (tree->removals % (count / 64) != 0)
+				return;
+		}
+		else if (lost.layers == 0 &&
+				 (lost.reach == 0 ||
+				  lost.reach < (is_leaf ? old.reach : old.other_reach)))
+			return;
+
+		summarize(arena, tree, node);
+		if (name == NODE_ROOT)
+			return;
+		lost.layers = old.layers & ~node->summary->layers;
+		lost.reach = node->summary->reach < old.reach ? old.reach : 0;
+	}
+}
+
+/* Link an entry in, and set its slot.  False, with no change, if out of room. */
+bool
+tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot)
+{
+	Entry	 *entry = arena_at(arena, ref);
+	TreeNode *node = tree_find(arena, tree, spot.leaf);
+
+	if (node == NULL)
+	{
+		node = create_leaf(arena, tree, spot.leaf);
+		if (node == NULL)
+			return false;
+	}
+	else if (node->u.leaf.count == leaf_capacity(node) &&
+			 !resize_leaf(arena, tree, node, (size_t) node->u.leaf.count + 1))
+		return false;
+
+	entry->slot = node->u.leaf.count++;
+	leaf_marks(arena, node)[entry->slot] = (Mark){spot.code, ref};
+	tree->count++;
+
+	if (tree->fields != 0)
+	{
+		NodeSummary part = entry_summary(tree, entry);
+		unsigned	index = 0;
+
+		while (absorb(node, index, &part) && node->name != NODE_ROOT)
+		{
+			index = node_index(node->name);
+			node = tree_probe(arena, tree, node_parent(node->name));
+		}
+	}
+	return true;
+}
+
+/* Remove an empty leaf and the ancestors that it leaves empty. */
+static void
+destroy_leaf(Arena *arena, Tree *tree, TreeNode *node)
+{
+	NodeName	name = node->name;
+	NodeSummary lost = {0, 0, 0};
+
+	tree->bytes -= arena_class_size(node->detail);
+	arena_free(arena, node->u.leaf.marks);
+	if (tree->count == 0)
+	{
+		Frame frame = tree->frame;
+
+		arena_free(arena, tree->table);
+		tree_init(tree, &frame, tree->fields);
+		return;
+	}
+
+	do
+	{
+		uint64_t bit = (uint64_t) 1 << node_index(name);
+
+		if (tree->fields != 0)
+			lost = node->summary[0];
+		vacate_slot(arena, tree, node);
+		name = node_parent(name);
+		node = tree_probe(arena, tree, name);
+		node->u.children &= ~bit;
+	} while (node->u.children == 0);
+
+	if (tree->fields != 0)
+		tighten(arena, tree, name, lost);
+	if (tree->table_bits > MIN_TABLE_BITS &&
+		(size_t) tree->nodes * 8 < (size_t) 1 << tree->table_bits)
+		(void) resize_table(arena, tree, tree->table_bits - 1);
+}
+
+/* Unlink the entry in this slot of this leaf.  The leaf's last one fills the hole. */
+void
+tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot)
+{
+	TreeNode	*leaf = tree_probe(arena, tree, name);
+	Mark		*marks = leaf_marks(arena, leaf);
+	const Entry *entry = arena_at(arena, marks[slot].entry);
+	uint32_t	 count = --leaf->u.leaf.count;
+
+	tree->count--;
+	tree->removals++;
+	if (count == 0)
+	{
+		destroy_leaf(arena, tree, leaf);
+		return;
+	}
+
+	if (slot != count)
+	{
+		marks[slot] = marks[count];
+		((Entry *) arena_at(arena, marks[slot].entry))->slot = slot;
+	}
+	if (leaf_capacity(leaf) >= 2 * (size_t) count + 2)
+		(void) resize_leaf(arena, tree, leaf, count);
+	if (tree->fields != 0)
+		tighten(arena, tree, name, entry_summary(tree, entry));
+}
+
+/* The first leaf in depth-first order.  The tree is not empty. */
+NodeName
+tree_first_leaf(const Arena *arena, const Tree *tree)
+{
+	NodeName name = NODE_ROOT;
+
+	while (node_level(name) > 0)
+		name = node_child(name,
+						  __builtin_ctzll(tree_probe(arena, tree, name)->u.children));
+	return name;
+}
