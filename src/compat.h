@@ -37,7 +37,11 @@
 #if PG_VERSION_NUM < 170000
 #define TransamVariables ShmemVariableCache
 #define OldSnapshotsExpire() (old_snapshot_threshold >= 0)
+#define LockHeldInMode(tag, mode) LockHeldByMe(tag, mode)
+#define DSHASH_COPY_BYTES
 #else
+#define LockHeldInMode(tag, mode) LockHeldByMe(tag, mode, false)
+#define DSHASH_COPY_BYTES .copy_function = dshash_memcpy
 #define OldSnapshotsExpire() false
 #endif
 

@@ -1,0 +1,333 @@
+/*
+ * changes.c
+ *		This transaction's writes, on their way into the stores.
+ *
+ * Nobody else can see a write before it commits, so it need not reach the store
+ * at once.  Changes wait in a small buffer until it is full, this backend reads
+ * a store, or the transaction is about to commit or prepare.  A batch takes the
+ * lock once and overlaps its cache misses.
+ *
+ * Values come from the heap, never from the caller, who could be anyone.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "access/xact.h"
+#include "storage/bufmgr.h"
+
+#include "store/store_private.h"
+
+/* Single-row writers let this many xids gather, to settle them as a batch. */
+#define MIN_SETTLE_BATCH 32
+
+typedef struct Change
+{
+	Store			*store; /* NULL once applied */
+	uint64			 generation;
+	SubTransactionId subxact;
+	bool			 inserted;	 /* otherwise only xmax is news */
+	bool			 has_values; /* otherwise row is just a key and an xmax */
+	ForestRow		 row;
+} Change;
+
+/* A pinned tuple, and what this transaction did to it. */
+typedef struct Version
+{
+	HeapTupleData tuple;
+	TransactionId xmin;
+	TransactionId own_xmax; /* or invalid */
+} Version;
+
+CommandId changes_newest_command = InvalidCommandId;
+
+static Change changes[FOREST_BATCH];
+static int	  nchanges;
+
+/* Other modules' pre-commit callbacks can still write after ours has run. */
+static bool committing;
+
+/* The page last read, which the next change is likely to be on. */
+static struct
+{
+	RelFileLocator locator;
+	BlockNumber	   block;
+	Buffer		   buffer;
+} recent;
+
+/* Call for every write to a tracked table, whether or not it has a store. */
+void
+store_note_write(void)
+{
+	changes_newest_command = GetCurrentCommandId(true);
+}
+
+/* Apply one change, or return false for lack of room.  *lost says to give up. */
+static bool
+apply_change(Store *store, const Change *change, bool *lost)
+{
+	const Entry *news = &change->row.entry;
+	Entry		*entry = change->inserted
+							 ? NULL
+							 : forest_find(&store->forest, news->block, news->offset);
+
+	fault_point(FAULT_FLUSH);
+	if (entry != NULL)
+		return store_set_xmax(store, entry, news->xmax);
+	if (change->has_values)
+		return store_put(store, &change->row);
+	*lost = true;
+	return true;
+}
+
+static void
+prefetch_changes(const Store *store, Change *const *batch, int count)
+{
+	const ForestRow *inserted[FOREST_BATCH];
+	int				 ninserted = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		const Entry *news = &batch[i]->row.entry;
+
+		__builtin_prefetch(forest_key_slot(&store->forest, news->block, news->offset));
+		if (batch[i]->inserted)
+			inserted[ninserted++] = &batch[i]->row;
+	}
+	forest_prefetch(&store->forest, inserted, ninserted);
+	for (int i = 0; i < count; i++)
+	{
+		const Entry *news = &batch[i]->row.entry;
+
+		if (!batch[i]->inserted)
+			__builtin_prefetch(forest_find(&store->forest, news->block, news->offset),
+							   1);
+	}
+}
+
+/* If the store goes away, so does the need: its successor is built from the heap. */
+static void
+apply_batch(Store *store, uint64 generation, Change *const *batch, int count)
+{
+	bool lost = false;
+
+	if (!store_lock(store, generation, LW_EXCLUSIVE))
+		return;
+	if (count > 2)
+		prefetch_changes(store, batch, count);
+	for (int i = 0; i < count; i++)
+	{
+		while (!apply_change(store, batch[i], &lost))
+		{
+			if (!store_make_room(store, generation))
+				return;
+		}
+		if (lost)
+		{
+			store_unlock(store);
+			store_discard(store, generation);
+			return;
+		}
+		batch[i]->store = NULL;
+	}
+
+	/* Each write settles more than it queues. */
+	if (store->shared->queue.length >= MIN_SETTLE_BATCH ||
+		store->shared->forest.due != ARENA_NULL)
+		(void) store_maintain(store, generation, Max(2 * count, FOREST_BATCH));
+	else
+		store_unlock(store);
+}
+
+/* After an error, what is left is either flushed later or forgotten. */
+void
+changes_flush(void)
+{
+	for (int first = 0; first < nchanges; first++)
+	{
+		Store  *store = changes[first].store;
+		uint64	generation = changes[first].generation;
+		Change *batch[FOREST_BATCH];
+		int		count = 0;
+
+		if (store == NULL)
+			continue;
+		for (int i = first; i < nchanges; i++)
+		{
+			if (changes[i].store == store && changes[i].generation == generation)
+				batch[count++] = &changes[i];
+		}
+		apply_batch(store, generation, batch, count);
+		for (int i = 0; i < count; i++)
+			batch[i]->store = NULL;
+	}
+	nchanges = 0;
+}
+
+void
+changes_commit(void)
+{
+	committing = true;
+	changes_flush();
+}
+
+/*
+ * Drop the changes of an aborted subtransaction, or of the whole transaction
+ * when it ends.  Their TIDs may be reused before we would get to apply them.
+ */
+void
+changes_forget(SubTransactionId from)
+{
+	while (nchanges > 0 && changes[nchanges - 1].subxact >= from)
+		nchanges--;
+	if (from == TopSubTransactionId)
+	{
+		changes_newest_command = InvalidCommandId;
+		committing = false;
+	}
+}
+
+/* Pin a block of the heap, or return InvalidBuffer if it has no such block. */
+static Buffer
+pin_block(StoreSource *source, BlockNumber block)
+{
+	const Fingerprint *heap = &source->fingerprint;
+	Relation		   rel;
+	Buffer			   buffer = InvalidBuffer;
+
+	if (block == recent.block && BufferIsValid(recent.buffer) &&
+		memcmp(&heap->locator, &recent.locator, sizeof(RelFileLocator)) == 0 &&
+		ReadRecentBuffer(heap->locator, MAIN_FORKNUM, block, recent.buffer))
+		return recent.buffer;
+
+	rel = table_open(heap->relid, NoLock);
+	if (block >= source->known_blocks)
+		source->known_blocks = RelationGetNumberOfBlocks(rel);
+	if (block < source->known_blocks)
+		buffer = ReadBuffer(rel, block);
+	table_close(rel, NoLock);
+
+	recent.locator = heap->locator;
+	recent.block = block;
+	recent.buffer = buffer;
+	return buffer;
+}
+
+/* False if the locked page has no finished tuple there. */
+static bool
+read_version(Page page, ItemPointer tid, Version *version)
+{
+	OffsetNumber	offset = ItemPointerGetOffsetNumberNoCheck(tid);
+	ItemId			line;
+	HeapTupleHeader header;
+
+	if (offset < FirstOffsetNumber || offset > PageGetMaxOffsetNumber(page))
+		return false;
+	line = PageGetItemId(page, offset);
+	if (!ItemIdIsNormal(line))
+		return false;
+	header = (HeapTupleHeader) PageGetItem(page, line);
+	if (HeapTupleHeaderIsSpeculative(header))
+		return false;
+
+	version->tuple = (HeapTupleData){
+		.t_len = ItemIdGetLength(line), .t_self = *tid, .t_data = header};
+	version->xmin = HeapTupleHeaderGetXmin(header);
+	version->own_xmax = tuple_updater(header);
+	if (TransactionIdIsValid(version->own_xmax) &&
+		!TransactionIdIsCurrentTransactionId(version->own_xmax))
+		version->own_xmax = InvalidTransactionId;
+	return true;
+}
+
+static void
+add_change(StoreSource *source, Version *version, bool inserted, bool building)
+{
+	Change *change = &changes[nchanges];
+	Entry  *entry = &change->row.entry;
+	uint64	near = U64FromFullTransactionId(GetTopFullTransactionIdIfAny());
+
+	if (inserted ? !TransactionIdIsCurrentTransactionId(version->xmin)
+				 : !TransactionIdIsValid(version->own_xmax))
+		return;
+
+	/* During a build, a deleted version may not have its entry yet. */
+	change->has_values = inserted || building;
+	if (change->has_values)
+	{
+		if (!row_read(&source->layout, &version->tuple, &change->row))
+			return;
+		if (TransactionIdIsNormal(version->xmin))
+			entry->xmin = xid_widen(version->xmin, near);
+	}
+	else
+	{
+		if (heap_attisnull(&version->tuple, source->layout.attnums[COLUMN_ITEM],
+						   source->layout.desc))
+			return;
+		entry->block = ItemPointerGetBlockNumber(&version->tuple.t_self);
+		entry->offset = ItemPointerGetOffsetNumber(&version->tuple.t_self);
+	}
+	entry->xmax = TransactionIdIsValid(version->own_xmax)
+					  ? xid_widen(version->own_xmax, near)
+					  : 0;
+
+	change->store = source->store;
+	change->generation = source->generation;
+	change->subxact = GetCurrentSubTransactionId();
+	change->inserted = inserted;
+	nchanges++;
+}
+
+/* Note a deleted tuple, an inserted one, or both, on one page. */
+static void
+note_page(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid, bool building)
+{
+	Buffer buffer = pin_block(
+		source, ItemPointerGetBlockNumberNoCheck(old_tid != NULL ? old_tid : new_tid));
+	Version old_version;
+	Version new_version;
+	bool	has_old;
+	bool	has_new;
+
+	if (!BufferIsValid(buffer))
+		return;
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	has_old =
+		old_tid != NULL && read_version(BufferGetPage(buffer), old_tid, &old_version);
+	has_new =
+		new_tid != NULL && read_version(BufferGetPage(buffer), new_tid, &new_version);
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+
+	if (has_old)
+		add_change(source, &old_version, false, building);
+	if (has_new)
+		add_change(source, &new_version, true, building);
+	ReleaseBuffer(buffer);
+}
+
+/*
+ * Bring a store in step with tuples that this transaction has just deleted or
+ * inserted; any others are ignored.  Either TID may be NULL.  The caller holds
+ * RowExclusiveLock, and store_status() has just found the store in use.
+ */
+void
+store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid,
+				  bool building)
+{
+	if (nchanges + 2 > FOREST_BATCH)
+		changes_flush();
+
+	if (old_tid != NULL && new_tid != NULL &&
+		ItemPointerGetBlockNumberNoCheck(old_tid) !=
+			ItemPointerGetBlockNumberNoCheck(new_tid))
+	{
+		note_page(source, old_tid, NULL, building);
+		old_tid = NULL;
+	}
+	if (old_tid != NULL || new_tid != NULL)
+		note_page(source, old_tid, new_tid, building);
+
+	if (unlikely(committing))
+		changes_flush();
+}

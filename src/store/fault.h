@@ -1,0 +1,33 @@
+/*
+ * fault.h
+ *		Failures on request, for tests.
+ */
+#ifndef PLANETREE_FAULT_H
+#define PLANETREE_FAULT_H
+
+typedef enum FaultPoint
+{
+	FAULT_NONE,
+	FAULT_SYNC,		 /* a trigger, after the heap write */
+	FAULT_FLUSH,	 /* before each change to a store, under its lock */
+	FAULT_SETTLE,	 /* amid a batch of settling, under the lock */
+	FAULT_SCAN,		 /* a scan, under the lock */
+	FAULT_PAUSE,	 /* a long scan, with the lock released */
+	FAULT_BUILD,	 /* a build, between reading a page and entering it */
+	FAULT_BUILD_END, /* a build, after the last page */
+	FAULT_ATTACH,	 /* creating a map's shared header */
+	FAULT_GROW,		 /* getting a chunk of shared memory */
+} FaultPoint;
+
+extern FaultPoint fault_armed;
+
+extern void fault_strike(void);
+
+static inline void
+fault_point(FaultPoint point)
+{
+	if (unlikely(fault_armed == point))
+		fault_strike();
+}
+
+#endif /* PLANETREE_FAULT_H */

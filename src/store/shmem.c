@@ -1,0 +1,250 @@
+/*
+ * shmem.c
+ *		The cluster's shared memory: a tiny root and two dynamic areas.
+ *
+ * The root fits in the slack of the main segment, so no preloading is needed.
+ * One area holds the directory and the stores' headers, which are never freed.
+ * The other holds the chunks, so that no header keeps a large segment alive.
+ *
+ * Creating a segment raises an error when /dev/shm is full, whatever the flags,
+ * and a write must not fail for that.  So the arenas' host takes chunks only
+ * from existing segments.  If that fails, the caller unlocks its store, calls
+ * shmem_grow(), and tries again.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "storage/shmem.h"
+#include "utils/memutils.h"
+#include "utils/resowner.h"
+
+#include "compat.h"
+#include "planetree.h"
+#include "store/fault.h"
+#include "store/shmem.h"
+
+dsa_area	 *shmem_directory_area;
+dshash_table *shmem_directory;
+
+static ShmemRoot *root;
+static dsa_area	 *chunk_area;
+
+/* The last request that failed, and the chunk that shmem_grow() got for it. */
+static size_t	   wanted_size;
+static dsa_pointer spare;
+static size_t	   spare_size;
+
+ShmemRoot *
+shmem_root(void)
+{
+	ShmemRoot *shared;
+	bool	   found;
+
+	if (likely(root != NULL))
+		return root;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	shared = ShmemInitStruct("planetree", sizeof(ShmemRoot), &found);
+	if (!found)
+	{
+		memset(shared, 0, sizeof(ShmemRoot));
+		shared->tranche = LWLockNewTrancheId();
+		LWLockInitialize(&shared->lock, shared->tranche);
+		LWLockInitialize(&shared->grow_lock, shared->tranche);
+		pg_atomic_init_u64(&shared->chunk_bytes, 0);
+		pg_atomic_init_u64(&shared->generations, 0);
+		pg_atomic_init_u64(&shared->epoch, 0);
+	}
+	LWLockRelease(AddinShmemInitLock);
+
+	LWLockRegisterTranche(shared->tranche, "planetree");
+	root = shared;
+	return root;
+}
+
+/*
+ * Attach to the areas.  If there are none yet, create them or return false.
+ * Until the mappings are pinned, an error undoes everything.
+ */
+bool
+shmem_attach(bool create)
+{
+	dshash_parameters parameters = {.key_size = sizeof(StoreKey),
+									.entry_size = sizeof(DirectoryEntry),
+									.compare_function = dshash_memcmp,
+									.hash_function = dshash_memhash,
+									.tranche_id = shmem_root()->tranche,
+									DSHASH_COPY_BYTES};
+	MemoryContext	  caller;
+	dsa_area		 *directory_area = NULL;
+	dsa_area		 *chunks = NULL;
+	dshash_table	 *directory = NULL;
+
+	if (shmem_directory != NULL)
+		return true;
+
+	caller = MemoryContextSwitchTo(TopMemoryContext);
+	LWLockAcquire(&root->lock, LW_EXCLUSIVE);
+	if (root->directory != InvalidDsaPointer)
+	{
+		directory_area = dsa_attach(root->directory_area);
+		chunks = dsa_attach(root->chunk_area);
+		directory = dshash_attach(directory_area, &parameters, root->directory, NULL);
+	}
+	else if (create)
+	{
+		directory_area = dsa_create(root->tranche);
+		chunks = dsa_create(root->tranche);
+		directory = dshash_create(directory_area, &parameters, NULL);
+		dsa_pin(directory_area);
+		dsa_pin(chunks);
+		root->directory_area = dsa_get_handle(directory_area);
+		root->chunk_area = dsa_get_handle(chunks);
+		root->directory = dshash_get_hash_table_handle(directory);
+	}
+	LWLockRelease(&root->lock);
+	MemoryContextSwitchTo(caller);
+
+	if (directory == NULL)
+		return false;
+	dsa_pin_mapping(directory_area);
+	dsa_pin_mapping(chunks);
+	shmem_directory_area = directory_area;
+	chunk_area = chunks;
+	shmem_directory = directory;
+	return true;
+}
+
+/*
+ * Run an action, and return false if it ran out of some resource.  Other errors,
+ * such as a cancel, pass through.  The caller holds no LWLock.
+ *
+ * Parallel mode allows no subtransaction.  Only a read-only query can be in it,
+ * so there the error may stand.
+ */
+bool
+shmem_guard(void (*action)(void *), void *arg)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	volatile bool done = true;
+
+	if (IsInParallelMode())
+	{
+		action(arg);
+		return true;
+	}
+
+	BeginInternalSubTransaction(NULL);
+	PG_TRY();
+	{
+		action(arg);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+		MemoryContextSwitchTo(context);
+		CurrentResourceOwner = owner;
+
+		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INSUFFICIENT_RESOURCES)
+			ReThrowError(error);
+		ereport(LOG,
+				errmsg("planetree could not get shared memory: %s", error->message));
+		FreeErrorData(error);
+		done = false;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	return done;
+}
+
+static dsa_pointer
+allocate_chunk(size_t size, bool may_grow)
+{
+	size_t		limit = (size_t) planetree_max_memory * 1024;
+	dsa_pointer chunk = InvalidDsaPointer;
+
+	LWLockAcquire(&root->grow_lock, LW_EXCLUSIVE);
+	if (pg_atomic_read_u64(&root->chunk_bytes) + size <= limit)
+	{
+		if (may_grow)
+			fault_point(FAULT_GROW);
+		dsa_set_size_limit(chunk_area, may_grow ? limit : 0);
+		chunk =
+			dsa_allocate_extended(chunk_area, size, DSA_ALLOC_HUGE | DSA_ALLOC_NO_OOM);
+	}
+	if (DsaPointerIsValid(chunk))
+		pg_atomic_fetch_add_u64(&root->chunk_bytes, (int64) size);
+	LWLockRelease(&root->grow_lock);
+	return chunk;
+}
+
+static ArenaHandle
+host_obtain(size_t size)
+{
+	dsa_pointer chunk = InvalidDsaPointer;
+
+	if (DsaPointerIsValid(spare) && spare_size == size)
+	{
+		chunk = spare;
+		spare = InvalidDsaPointer;
+	}
+	else if (fault_armed != FAULT_GROW)
+		chunk = allocate_chunk(size, false);
+
+	if (!DsaPointerIsValid(chunk))
+		wanted_size = size;
+	return chunk;
+}
+
+static void *
+host_address(ArenaHandle handle)
+{
+	return dsa_get_address(chunk_area, handle);
+}
+
+static void
+host_release(ArenaHandle handle, size_t size)
+{
+	pg_atomic_fetch_sub_u64(&root->chunk_bytes, (int64) size);
+	dsa_free(chunk_area, handle);
+}
+
+const ArenaHost shmem_host = {host_obtain, host_address, host_release};
+
+static void
+allocate_spare(void *arg)
+{
+	spare_size = wanted_size;
+	spare = allocate_chunk(spare_size, true);
+}
+
+/* Get the chunk that an arena last failed to get.  The caller holds no LWLock. */
+bool
+shmem_grow(void)
+{
+	shmem_drop_spare();
+	if (wanted_size == 0 || !shmem_guard(allocate_spare, NULL) ||
+		!DsaPointerIsValid(spare))
+		return false;
+	wanted_size = 0;
+	return true;
+}
+
+/* The spare goes unused if another backend made room first. */
+void
+shmem_drop_spare(void)
+{
+	dsa_pointer chunk = spare;
+
+	spare = InvalidDsaPointer;
+	if (DsaPointerIsValid(chunk))
+		host_release(chunk, spare_size);
+}
