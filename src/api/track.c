@@ -1,0 +1,297 @@
+/*
+ * track.c
+ *		Creating, dropping and rebuilding maps.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/relation.h"
+#include "access/table.h"
+#include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
+#include "common/hashfn.h"
+#include "storage/lmgr.h"
+#include "utils/builtins.h"
+#include "utils/lsyscache.h"
+#include "utils/partcache.h"
+#include "utils/snapmgr.h"
+
+#include "map/access.h"
+#include "map/extension.h"
+#include "map/reader.h"
+#include "map/triggers.h"
+
+/* The arguments of planemap_track() */
+#define ARG_TABLE 0
+#define ARG_MAP 2
+#define ARG_EXTENT 7
+
+static const struct
+{
+	int			argument;
+	const char *wanted;
+	const char *hint;
+} roles[COLUMN_ROLES] = {
+	[COLUMN_ITEM] =
+		{1, "planeitem",
+		 "Add a stored generated column that calls planeitem(), and track that."},
+	[COLUMN_ID] = {3, "an integer type",
+				   "Leave \"id\" out to get a map that serves plain SQL only."},
+	[COLUMN_REACH] = {4, "a numeric type",
+					  "The \"reach\" column holds each row's own range."},
+	[COLUMN_LAYERS] = {5, "an integer type",
+					   "The \"layers\" column holds bits for \"mask\" to test."},
+	[COLUMN_STAMP] = {6, "an integer type",
+					  "The \"stamp\" column holds a counter, such as the tick."},
+};
+
+static void
+check_table(Relation rel)
+{
+	char kind = rel->rd_rel->relkind;
+
+	if (kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE)
+		ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+				errmsg("cannot track relation \"%s\"", RelationGetRelationName(rel)),
+				errdetail_relkind_not_supported(kind));
+	if (OidIsValid(rel->rd_rel->relam) && rel->rd_rel->relam != HEAP_TABLE_AM_OID)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot track table \"%s\"", RelationGetRelationName(rel)),
+				errdetail("Only the heap access method is supported."));
+}
+
+/* Also holds off another transaction that wants the same name. */
+static void
+claim_name(Relation rel, const char *name)
+{
+	int length = (int) strlen(name);
+	Oid other;
+
+	if (length == 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
+				errmsg("map name must not be empty"));
+	if (length >= NAMEDATALEN)
+		ereport(ERROR, errcode(ERRCODE_NAME_TOO_LONG), errmsg("map name is too long"),
+				errdetail("The name has %d bytes, and the limit is %d.", length,
+						  NAMEDATALEN - 1));
+
+	LockDatabaseObject(NamespaceRelationId, RelationGetNamespace(rel),
+					   hash_bytes((const unsigned char *) name, length) | 1,
+					   ExclusiveLock);
+	other = catalog_find(rel, name) != NULL
+				? RelationGetRelid(rel)
+				: map_table_in(RelationGetNamespace(rel), name);
+	if (OidIsValid(other))
+		ereport(
+			ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+			errmsg("map \"%s\" already exists on table \"%s\"", name,
+				   get_rel_name(other)),
+			errhint("Pass another name as \"map\", or call planemap_untrack() first."));
+}
+
+static bool
+column_fits(Form_pg_attribute column, ColumnRole role)
+{
+	return row_type_fits(role, getBaseType(column->atttypid),
+						 extension_get()->item_type);
+}
+
+static AttrNumber
+find_column(Relation rel, const char *name, ColumnRole role)
+{
+	const char		 *table = RelationGetRelationName(rel);
+	AttrNumber		  attnum = get_attnum(RelationGetRelid(rel), name);
+	Form_pg_attribute column;
+
+	if (attnum <= 0)
+		ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+				errmsg("column \"%s\" of table \"%s\" does not exist", name, table));
+	column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+	if (!column_fits(column, role))
+		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+				errmsg("cannot track column \"%s\" of table \"%s\"", name, table),
+				errdetail("The column has type %s, not %s.",
+						  format_type_be(column->atttypid), roles[role].wanted),
+				errhint("%s", roles[role].hint));
+	if (column->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
+		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot track column \"%s\" of table \"%s\"", name, table),
+				errdetail("The column is a virtual generated column."),
+				errhint("Declare it STORED."));
+	return attnum;
+}
+
+/* The table's columns that it, or any of its partitions, is partitioned on. */
+static Bitmapset *
+partition_columns(Relation rel)
+{
+	Bitmapset *columns = NULL;
+	ListCell  *cell;
+
+	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
+	{
+		Relation	 part = table_open(lfirst_oid(cell), NoLock);
+		PartitionKey key = RelationGetPartitionKey(part);
+
+		for (int i = 0; key != NULL && i < key->partnatts; i++)
+		{
+			if (key->partattrs[i] != 0)
+				columns = bms_add_member(
+					columns, get_attnum(RelationGetRelid(rel),
+										get_attname(lfirst_oid(cell), key->partattrs[i],
+													false)));
+		}
+		table_close(part, NoLock);
+	}
+	return columns;
+}
+
+/* The one column that an index makes unique, leaving aside partition columns. */
+static AttrNumber
+unique_column(Relation index, const Bitmapset *partitioning, AttrNumber wanted)
+{
+	Form_pg_index form = index->rd_index;
+	AttrNumber	  found = 0;
+
+	if (!form->indisunique || !form->indisvalid ||
+		RelationGetIndexPredicate(index) != NIL ||
+		RelationGetIndexExpressions(index) != NIL)
+		return 0;
+	for (int i = 0; i < form->indnkeyatts; i++)
+	{
+		AttrNumber attnum = form->indkey.values[i];
+
+		if (form->indnkeyatts > 1 && attnum != wanted &&
+			bms_is_member(attnum, partitioning))
+			continue;
+		if (found != 0)
+			return 0;
+		found = attnum;
+	}
+	return found;
+}
+
+/* Check the column that was asked for, or else take the primary key if it will do. */
+static AttrNumber
+choose_id(Relation rel, AttrNumber wanted)
+{
+	Bitmapset *partitioning = partition_columns(rel);
+	AttrNumber id = 0;
+	ListCell  *cell;
+
+	foreach(cell, RelationGetIndexList(rel))
+	{
+		Relation   index = index_open(lfirst_oid(cell), AccessShareLock);
+		AttrNumber attnum = unique_column(index, partitioning, wanted);
+
+		if (attnum != 0 &&
+			(wanted != 0 ? attnum == wanted : index->rd_index->indisprimary))
+		{
+			Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
+
+			if (column->attnotnull && column_fits(column, COLUMN_ID))
+				id = attnum;
+		}
+		index_close(index, NoLock);
+	}
+
+	if (id != wanted && wanted != 0)
+		ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
+				errmsg("cannot use column \"%s\" of table \"%s\" as an id",
+					   get_attname(RelationGetRelid(rel), wanted, false),
+					   RelationGetRelationName(rel)),
+				errdetail("An id column must be unique and NOT NULL."));
+	return id;
+}
+
+static double
+extent_argument(FunctionCallInfo fcinfo)
+{
+	double extent;
+
+	if (PG_ARGISNULL(ARG_EXTENT))
+		return 0;
+	extent = PG_GETARG_FLOAT8(ARG_EXTENT);
+	if (!(extent >= FRAME_MIN_EXTENT) || isinf(extent))
+		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("extent must be a finite number, at least %g", FRAME_MIN_EXTENT),
+				errhint("Leave it out to let each plane choose its own."));
+	return extent;
+}
+
+PG_FUNCTION_INFO_V1(planemap_track);
+Datum
+planemap_track(PG_FUNCTION_ARGS)
+{
+	char	  *name = map_name_from_datum(fcinfo->args[ARG_MAP]);
+	double	   extent = extent_argument(fcinfo);
+	AttrNumber attnums[COLUMN_ROLES] = {0};
+	Relation   rel;
+
+	if (PG_ARGISNULL(ARG_TABLE) || PG_ARGISNULL(roles[COLUMN_ITEM].argument))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("table and item column must not be null"));
+	if (get_rel_name(PG_GETARG_OID(ARG_TABLE)) == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("relation with OID %u does not exist", PG_GETARG_OID(ARG_TABLE)));
+
+	check_table_owner(PG_GETARG_OID(ARG_TABLE));
+	rel = relation_open(PG_GETARG_OID(ARG_TABLE), ShareRowExclusiveLock);
+	check_table(rel);
+	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+	{
+		if (!PG_ARGISNULL(roles[role].argument))
+			attnums[role] =
+				find_column(rel, NameStr(*PG_GETARG_NAME(roles[role].argument)), role);
+	}
+	attnums[COLUMN_ID] = choose_id(rel, attnums[COLUMN_ID]);
+	claim_name(rel, name);
+
+	/* DROP TRIGGER may have left part of an earlier map of this name. */
+	triggers_drop(rel, name);
+	triggers_create(rel, name, attnums, extent);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(planemap_untrack);
+Datum
+planemap_untrack(PG_FUNCTION_ARGS)
+{
+	char	*name = map_name_from_datum(fcinfo->args[0]);
+	Map		*map;
+	Relation rel = map_open(name, AccessExclusiveLock, true, &map);
+
+	triggers_drop(rel, name);
+	table_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
+
+PG_FUNCTION_INFO_V1(planemap_rebuild);
+Datum
+planemap_rebuild(PG_FUNCTION_ARGS)
+{
+	char	 *name = map_name_from_datum(fcinfo->args[0]);
+	Map		 *map;
+	Relation  rel = map_open(name, AccessShareLock, true, &map);
+	ListCell *cell;
+
+	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
+	{
+		Relation heap = table_open(lfirst_oid(cell), NoLock);
+
+		map = heap == rel || heap->rd_rel->relispartition ? catalog_find(heap, name)
+														  : NULL;
+		if (map != NULL && heap->rd_rel->relkind == RELKIND_RELATION)
+		{
+			store_reset(map->source.store);
+			(void) access_heap(heap, name, GetActiveSnapshot(), true, &map);
+		}
+		table_close(heap, NoLock);
+	}
+	table_close(rel, NoLock);
+	PG_RETURN_VOID();
+}

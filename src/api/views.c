@@ -1,0 +1,252 @@
+/*
+ * views.c
+ *		The functions behind planemaps and planemap_planes, and session statistics.
+ *
+ * Looking at a map is a use of it: it gets built and settled, so that the figures
+ * are those that a query would meet.  A user sees only the maps that they could
+ * scan, and no figure that would count rows hidden by row-level security.
+ */
+#include "postgres.h"
+
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/namespace.h"
+#include "funcapi.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/builtins.h"
+#include "utils/memutils.h"
+#include "utils/snapmgr.h"
+
+#include "api/call.h"
+#include "map/access.h"
+
+/* One map, as a view finds it. */
+typedef struct Survey
+{
+	const MapName *name;
+	const Map	  *map;	   /* NULL if its table is locked */
+	const char	  *reason; /* see access.h */
+	bool		   hidden; /* by row-level security */
+	List		  *heaps;
+} Survey;
+
+typedef void (*SurveyReport)(Call *call, const Survey *survey);
+
+static const char reason_locked[] = "locked";
+
+static void
+settle_heaps(List *heaps)
+{
+	ListCell *cell;
+
+	foreach(cell, heaps)
+	{
+		StoreSource *source = &((Map *) lfirst(cell))->source;
+		Relation	 rel = table_open(source->fingerprint.relid, NoLock);
+
+		store_settle_all(source, rel);
+		table_close(rel, NoLock);
+	}
+}
+
+/* Monitoring must not hang behind DDL on some table, so do not wait for its lock. */
+static void
+survey_map(Call *call, const MapName *name, SurveyReport report)
+{
+	Survey	 survey = {.name = name, .reason = reason_locked};
+	Relation rel;
+
+	if (!ConditionalLockRelationOid(name->relid, AccessShareLock))
+	{
+		bool missing = false;
+
+		if (pg_class_aclcheck_ext(name->relid, GetUserId(), ACL_SELECT, &missing) ==
+			ACLCHECK_OK)
+			report(call, &survey);
+		return;
+	}
+
+	rel = try_table_open(name->relid, NoLock);
+	if (rel != NULL)
+	{
+		survey.map = catalog_find(rel, name->name);
+		if (survey.map != NULL && access_permitted(rel, survey.map, 0))
+		{
+			survey.hidden = access_has_row_security(rel);
+			survey.reason = access_table(rel, name->name, GetActiveSnapshot(), false,
+										 &survey.heaps);
+			if (survey.reason == NULL)
+				settle_heaps(survey.heaps);
+			report(call, &survey);
+		}
+		table_close(rel, NoLock);
+	}
+	UnlockRelationOid(name->relid, AccessShareLock);
+}
+
+static Datum
+survey_all(FunctionCallInfo fcinfo, SurveyReport report)
+{
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "planetree survey", ALLOCSET_DEFAULT_SIZES);
+	Call	  call;
+	ListCell *cell;
+
+	call_begin(&call, fcinfo, QUERY_BOX, 0);
+	store_sweep();
+	foreach(cell, map_list_names())
+	{
+		const MapName *name = lfirst(cell);
+		MemoryContext  caller = MemoryContextSwitchTo(context);
+
+		if (!isOtherTempNamespace(name->schema))
+			survey_map(&call, name, report);
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(context);
+	}
+	MemoryContextDelete(context);
+	return call_return(&call);
+}
+
+static bool
+search_whole_plane(StoreSource *source, const PlaneInfo *plane, Search *search)
+{
+	MapQuery query = {.kind = QUERY_BOX, .plane = &plane->name};
+
+	CHECK_FOR_INTERRUPTS();
+	geom_box_everywhere(&query.box);
+	search->count = 0;
+	return store_search(source, &query, GetActiveSnapshot(), search);
+}
+
+/* False if a store went away meanwhile. */
+static bool
+count_items(List *heaps, int64 *items)
+{
+	Search	  search = {0};
+	ListCell *heap;
+	ListCell *cell;
+
+	foreach(heap, heaps)
+	{
+		StoreSource *source = &((Map *) lfirst(heap))->source;
+		List		*planes = NIL;
+
+		if (!store_list_planes(source, &planes))
+			return false;
+		foreach(cell, planes)
+		{
+			const PlaneInfo *plane = lfirst(cell);
+
+			if (!plane->settled && !search_whole_plane(source, plane, &search))
+				return false;
+			*items += (int64) (plane->settled ? plane->entries : search.count);
+		}
+	}
+	return true;
+}
+
+static const char *
+state_text(const char *reason)
+{
+	if (reason == NULL)
+		return "ready";
+	if (reason == reason_building)
+		return "building";
+	return reason == reason_locked ? reason : psprintf("fallback: %s", reason);
+}
+
+static void
+report_map(Call *call, const Survey *survey)
+{
+	StoreUsage counters = {0};
+	StoreUsage memory = {0};
+	int64	   items = 0;
+	bool	   counted = survey->reason == NULL && count_items(survey->heaps, &items);
+	bool	   locked = survey->map == NULL;
+	ListCell  *cell;
+
+	if (!locked)
+		store_add_usage(survey->map->counters, &counters);
+	foreach(cell, survey->heaps)
+		store_add_usage(((Map *) lfirst(cell))->source.store, &memory);
+
+	call_put_values(call,
+					(Datum[]){CStringGetTextDatum(survey->name->name),
+							  ObjectIdGetDatum(survey->name->relid),
+							  CStringGetTextDatum(state_text(survey->reason)),
+							  Int64GetDatum(items), UInt64GetDatum(memory.bytes),
+							  UInt64GetDatum(counters.scans),
+							  UInt64GetDatum(counters.fallback_scans),
+							  UInt64GetDatum(memory.reserved_bytes)},
+					(bool[]){false, false, false, !counted, locked || survey->hidden,
+							 locked, locked, locked || survey->hidden});
+}
+
+/* One row for each plane of each heap; the view adds up the partitions. */
+static void
+report_planes(Call *call, const Survey *survey)
+{
+	Search	  search = {0};
+	ListCell *heap;
+	ListCell *cell;
+
+	foreach(heap, survey->reason == NULL ? survey->heaps : NIL)
+	{
+		StoreSource *source = &((Map *) lfirst(heap))->source;
+		List		*planes = NIL;
+
+		(void) store_list_planes(source, &planes);
+		foreach(cell, planes)
+		{
+			const PlaneInfo *plane = lfirst(cell);
+			size_t			 counts[FRAME_CLASSES];
+
+			if (!search_whole_plane(source, plane, &search) || search.count == 0)
+				continue;
+			hits_classify(&search, counts);
+			call_put_values(call,
+							(Datum[]){CStringGetTextDatum(survey->name->name),
+									  PointerGetDatum(cstring_to_text_with_len(
+										  plane->name.bytes, plane->name.length)),
+									  UInt64GetDatum(search.count),
+									  Float8GetDatum(search.frame.extent),
+									  UInt64GetDatum(counts[FRAME_JUST_OUT]),
+									  UInt64GetDatum(counts[FRAME_WAY_OUT]),
+									  UInt64GetDatum(plane->bytes),
+									  ObjectIdGetDatum(survey->name->relid)},
+							(bool[8]){false});
+		}
+	}
+}
+
+PG_FUNCTION_INFO_V1(planetree_maps);
+Datum
+planetree_maps(PG_FUNCTION_ARGS)
+{
+	return survey_all(fcinfo, report_map);
+}
+
+PG_FUNCTION_INFO_V1(planetree_planes);
+Datum
+planetree_planes(PG_FUNCTION_ARGS)
+{
+	return survey_all(fcinfo, report_planes);
+}
+
+PG_FUNCTION_INFO_V1(planetree_session_stats);
+Datum
+planetree_session_stats(PG_FUNCTION_ARGS)
+{
+	Datum	  values[] = {UInt64GetDatum(store_stats.nodes),
+						  UInt64GetDatum(store_stats.entries),
+						  Float8GetDatum(store_stats.shared_seconds * 1000),
+						  Float8GetDatum(store_stats.exclusive_seconds * 1000)};
+	bool	  nulls[lengthof(values)] = {false};
+	TupleDesc desc;
+
+	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
+		elog(ERROR, "return type must be a row type");
+	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(desc, values, nulls)));
+}

@@ -1,0 +1,72 @@
+/*
+ * catalog.h
+ *		This backend's cache of the maps' definitions.
+ */
+#ifndef PLANETREE_CATALOG_H
+#define PLANETREE_CATALOG_H
+
+#include "store/store.h"
+
+/*
+ * A map on one table or partition.  It stays allocated to the end of the
+ * transaction, but is current only while catalog_epoch stands still.
+ */
+typedef struct Map
+{
+	char		name[NAMEDATALEN];
+	Store	   *counters;	   /* the store of the table that was tracked */
+	bool		complete;	   /* all three triggers are there, and ALWAYS */
+	bool		volatile_when; /* another trigger may run code ahead of ours */
+	StoreSource source;
+} Map;
+
+/* A map on the table that was tracked. */
+typedef struct MapName
+{
+	char name[NAMEDATALEN];
+	Oid	 relid;
+	Oid	 schema;
+} MapName;
+
+/* Equal stamps mean snapshots that see the same rows. */
+typedef struct SnapshotStamp
+{
+	uint64		  xact_serial;
+	TransactionId xmax;
+	uint32		  xcnt;
+	int32		  subxcnt;
+	CommandId	  curcid;
+} SnapshotStamp;
+
+/* With xmax the same, the set of running transactions can only have shrunk. */
+static inline SnapshotStamp
+snapshot_stamp(Snapshot snapshot)
+{
+	return (SnapshotStamp){xact_serial, snapshot->xmax, snapshot->xcnt,
+						   snapshot->subxcnt, snapshot->curcid};
+}
+
+static inline bool
+snapshot_has_stamp(Snapshot snapshot, const SnapshotStamp *stamp)
+{
+	SnapshotStamp now = snapshot_stamp(snapshot);
+
+	return memcmp(&now, stamp, sizeof(now)) == 0;
+}
+
+/* Changes with every invalidation that could bear on a map or its privileges. */
+extern uint64 catalog_epoch;
+
+/* catalog.c: the caller has the table locked. */
+extern List *catalog_maps(Relation rel);
+extern Map	*catalog_find(Relation rel, const char *name);
+extern bool	 catalog_recheck(Relation rel);
+extern void	 catalog_catch_up(Relation rel, Snapshot snapshot);
+
+/* names.c */
+extern List	   *map_list_names(void);
+extern Oid		map_table_in(Oid schema, const char *name);
+extern Relation map_open(const char *name, LOCKMODE mode, bool must_own, Map **map);
+extern void		check_table_owner(Oid relid);
+
+#endif /* PLANETREE_CATALOG_H */

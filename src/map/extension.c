@@ -1,0 +1,120 @@
+/*
+ * extension.c
+ *		Naming objects, the extension's own above all, regardless of search_path.
+ */
+#include "postgres.h"
+
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_extension.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "utils/builtins.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/syscache.h"
+
+#include "map/extension.h"
+
+static Extension cached;
+static uint64	 invalidations = 1;
+static uint64	 cached_at;
+
+void
+extension_invalidate(void)
+{
+	invalidations++;
+}
+
+static Oid
+find_schema(void)
+{
+	Relation	catalog = table_open(ExtensionRelationId, AccessShareLock);
+	Oid			schema = InvalidOid;
+	ScanKeyData key;
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&key, Anum_pg_extension_extname, BTEqualStrategyNumber, F_NAMEEQ,
+				CStringGetDatum("planetree"));
+	scan = systable_beginscan(catalog, ExtensionNameIndexId, true, NULL, 1, &key);
+	tuple = systable_getnext(scan);
+	if (HeapTupleIsValid(tuple))
+		schema = ((Form_pg_extension) GETSTRUCT(tuple))->extnamespace;
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return schema;
+}
+
+static Oid
+find_type(const char *name)
+{
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
+						   ObjectIdGetDatum(cached.schema));
+}
+
+static Oid
+find_function(const char *name, int nargs, const Oid *types)
+{
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+						   PointerGetDatum(buildoidvector(types, nargs)),
+						   ObjectIdGetDatum(cached.schema));
+}
+
+static void
+find_objects(void)
+{
+	Oid item = find_type("planeitem");
+	Oid box = find_type("planebox");
+
+	cached.item_type = item;
+	cached.box_type = box;
+	cached.trigger_function = find_function("planemap_trigger", 0, NULL);
+	cached.sync_function =
+		find_function("planemap_sync", 4, (Oid[]){OIDOID, TIDOID, TIDOID, TEXTOID});
+	cached.columns_function =
+		find_function("planemap_columns", 6,
+					  (Oid[]){ANYOID, ANYOID, ANYOID, ANYOID, ANYOID, FLOAT8OID});
+	cached.plane_function = find_function("planeitem_plane", 1, &item);
+	cached.within_function =
+		find_function("planeitem_within", 3, (Oid[]){item, item, FLOAT8OID});
+	cached.in_box_function = find_function("planeitem_in_box", 2, (Oid[]){item, box});
+	cached.distance_function =
+		find_function("planeitem_distance", 2, (Oid[]){item, item});
+}
+
+const Extension *
+extension_get(void)
+{
+	while (unlikely(cached_at != invalidations))
+	{
+		uint64 start = invalidations;
+
+		cached = (Extension){.schema = find_schema()};
+		if (OidIsValid(cached.schema))
+			find_objects();
+		cached_at = start;
+	}
+	return &cached;
+}
+
+const char *
+extension_schema_sql(void)
+{
+	return quote_identifier(get_namespace_name(extension_get()->schema));
+}
+
+const char *
+table_name_sql(Relation rel)
+{
+	return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(rel)),
+									  RelationGetRelationName(rel));
+}
+
+const char *
+column_name_sql(Relation rel, AttrNumber attnum)
+{
+	return quote_identifier(
+		pstrdup(NameStr(TupleDescAttr(RelationGetDescr(rel), attnum - 1)->attname)));
+}

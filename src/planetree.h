@@ -1,0 +1,19 @@
+/*
+ * planetree.h
+ *		Settings, and the hooks that each layer installs when the library loads.
+ */
+#ifndef PLANETREE_H
+#define PLANETREE_H
+
+extern int	planetree_max_memory; /* in kB */
+extern bool planetree_enable_scan;
+extern bool planetree_track_lock_timing;
+
+extern void xact_init(void);
+extern void fault_init(void);
+extern void catalog_init(void);
+extern void fallback_init(void);
+extern void ddl_init(void);
+extern void planner_init(void);
+
+#endif /* PLANETREE_H */

@@ -1,0 +1,6 @@
+#include "postgres.h"
+#include "planetree.h"
+void
+planner_init(void)
+{
+}
