@@ -48,15 +48,14 @@ await db.query("CREATE TEMP TABLE untracked AS TABLE creatures");
 
 const frame = await page.locator("canvas").boundingBox();
 assert.equal(frame?.width, 1000);
-const [left, top] = [frame.x, frame.y];
 
-// Each stop is far from the last, so nobody known there is still in view.
+// Each stop changes plane, so nobody known from the last is still in view.
 for (const [plane, x, y] of /** @type {const} */ ([
-  ["overworld", 600, 270],
-  ["dungeon", 310, 420],
+  ["dungeon", 330, 490],
+  ["overworld", 620, 340],
 ])) {
-  await page.getByRole("button", { name: plane }).click();
-  await page.mouse.click(left + x, top + y);
+  await page.mouse.click(x, y);
+  await page.getByRole("button", { name: plane }).dispatchEvent("click");
   const { rows } = await db.query(
     `SELECT count(*)::int AS population,
             count(*) FILTER (WHERE pos <-> here <= $4)::int AS seen,
@@ -66,7 +65,7 @@ for (const [plane, x, y] of /** @type {const} */ ([
             LATERAL (SELECT bool_or(planeface_blocks(face, here, pos)) AS blocked
                        FROM walls, planeface_wall(x1, y1, x2, y2, -1, 3) face WHERE plane = $1) b
       WHERE planeitem_plane(pos) = $1`,
-    [plane, x, y, RADII.sight, RADII.noise],
+    [plane, x - frame.x, y - frame.y, RADII.sight, RADII.noise],
   );
   for (const [id, count] of Object.entries(rows[0])) {
     assert.ok(count > 0, `${id} in ${plane}`);
