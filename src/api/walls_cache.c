@@ -31,6 +31,9 @@
 #define CACHE_MAX_BYTES ((Size) 256 * 1024 * 1024)
 #define CACHE_MAX_ENTRIES 1024
 
+/* A plain value up to this size is verified faster than it is looked up. */
+#define SMALL_VALUE 2048
+
 /* Identifies the running command. */
 typedef struct Moment
 {
@@ -147,7 +150,8 @@ still_current(Entry *entry, struct varlena *pointer)
 	struct varlena *head;
 	bool			same;
 
-	if (entry->compared.transaction == now.transaction &&
+	if (VARATT_IS_EXTERNAL_ONDISK(pointer) &&
+		entry->compared.transaction == now.transaction &&
 		entry->compared.statement == now.statement &&
 		entry->compared.command == now.command)
 		return true;
@@ -190,7 +194,9 @@ walls_from_datum(Datum value)
 
 		walls_open(&bsp, datum);
 		key = (PlainKey){*bsp.header, (uintptr_t) datum};
-		if (find(&key, sizeof(key)) == NULL)
+		if (VARSIZE(datum) <= SMALL_VALUE)
+			walls_report(bsp_verify(&bsp));
+		else if (find(&key, sizeof(key)) == NULL)
 			(void) remember(&key, sizeof(key), datum);
 	}
 	return &bsp;

@@ -5,10 +5,10 @@
  * An image is a BspHeader, the faces, the nodes and the leaves' lists, with no
  * padding, in the machine's byte order.  Rays read it in place.
  *
- * Each node cuts its cell with an axis-aligned plane into a back side (lower
- * coordinates) and a front side.  Cells are closed, so the two sides share the
- * plane.  Faces are never cut: a leaf lists those that reach into its cell.
- * The tree gives exactly the answer of face_blocks() over all faces because:
+ * An axis-aligned plane cuts a cell into a back side (lower coordinates) and a
+ * front side.  Cells are closed, and each is shrunk to fit what is in it.  Faces
+ * are never cut: a leaf lists those that reach into its cell.  The tree gives
+ * exactly the answer of face_blocks() over all faces because:
  *
  * 1. Every point of a face with area is in the cell of a leaf that lists it.
  * 2. A ray visits every leaf whose cell it touches.
@@ -22,7 +22,7 @@
 #include "core/host.h"
 
 #define BSP_VERSION 1
-#define BSP_MAX_DEPTH 96
+#define BSP_MAX_DEPTH 48 /* in nodes */
 
 /*
  * Nodes and lists together get at most this much room, however the faces lie.
@@ -32,22 +32,31 @@
 #define BSP_MAX_FACES 4000000
 
 /*
- * A link leads to a subtree.  Its two low bits are the axis of that node's
- * plane, or BSP_LEAF.  The rest is the index of the node, or of the first entry
- * of the leaf's list.  An entry is a face's index; BSP_LAST ends the list.
+ * A link is the index of a node or, with BSP_LEAF, of the first entry of a leaf's
+ * list.  An entry is the index of a face; BSP_LAST ends the list.
  */
 typedef uint32_t BspLink;
 
-#define BSP_LEAF 3
+#define BSP_LEAF (UINT32_C(1) << 31)
 #define BSP_EMPTY UINT32_MAX
 #define BSP_LAST (UINT32_C(1) << 31)
 
-#define BSP_LINK(kind, index) ((BspLink) (index) << 2 | (BspLink) (kind))
-#define BSP_KIND(link) ((int) (3 & (link)))
-#define BSP_INDEX(link) ((link) >> 2)
-
 #define BSP_BACK 0
 #define BSP_FRONT 1
+
+/* In place of an axis: no plane, and everything counts as behind it. */
+#define BSP_UNCUT 3
+
+/*
+ * Cells are stored in single precision, rounded outward, which halves the memory
+ * that a ray touches.  They are measured from a typical face, in units of a
+ * typical face's size, so a level can be anywhere and on any scale.
+ */
+typedef struct BspFrame
+{
+	double origin[3];
+	double scale;
+} BspFrame;
 
 typedef struct BspHeader
 {
@@ -58,7 +67,7 @@ typedef struct BspHeader
 	uint32_t nnodes;
 	uint32_t nentries;
 	BspLink	 root;
-	GeomBox	 bounds; /* the root's cell */
+	BspFrame frame;
 } BspHeader;
 
 typedef struct BspFace
@@ -67,11 +76,20 @@ typedef struct BspFace
 	int64_t id;
 } BspFace;
 
-/* Nodes and lists are in depth-first order, back before front. */
+/*
+ * A node holds two levels of the tree, because a ray can test four cells in
+ * about the time of one.  Plane 0 cuts the node's cell, and plane 1 + s cuts its
+ * side s.  Child 2 * s + t is side t of that.  Nodes and lists are in depth-first
+ * order.
+ */
 typedef struct BspNode
 {
-	double	position;
-	BspLink side[2];
+	float	cell[3][2][4]; /* by axis, low or high bound, and child */
+	BspLink child[4];
+	uint8_t order[8]; /* by a ray's octant: children, two bits each, far to near */
+	uint8_t axis[3];
+	uint8_t reserved[5]; /* zero */
+	double	position[3];
 } BspNode;
 
 /* An opened image. */

@@ -15,24 +15,17 @@
 
 #include "core/bsp_part.h"
 
-/* The cost of a step through a node, where testing a face costs 1. */
-#ifndef STEP_COST
-#define STEP_COST 0.5
-#endif
+/* What a node, and a further plane in it, cost a ray, where a face costs 1. */
+#define NODE_COST 2.0
+#define PLANE_COST 0.5
 
-/* An empty side is worth more than its area says: it is skipped outright. */
-#ifndef EMPTY_DISCOUNT
-#define EMPTY_DISCOUNT 0.85
-#endif
-
-#ifndef SAMPLE_SIZE
 #define SAMPLE_SIZE 128
-#endif
 
 typedef struct Builder
 {
 	const Host	  *host;
 	const BspFace *faces;
+	BspFrame	   frame;
 	BspNode		  *nodes;
 	size_t		   nnodes;
 	size_t		   nodes_capacity;
@@ -45,7 +38,7 @@ typedef struct Builder
 typedef struct Choice
 {
 	const GeomBox *cell;
-	double		   scale;	/* brings the cell's longest edge to about 1 */
+	double		   scale;	/* makes the cell's edges add up to 1 */
 	double		   edge[3]; /* scaled, so that areas cannot overflow */
 	double		   cost;	/* of the best plane, in faces times area */
 	BspPlane	   plane;
@@ -88,6 +81,49 @@ sort_and_end(double *values, int count)
 	values[count] = INFINITY;
 }
 
+/* Jitter keeps the sample from falling in step with a regular mesh. */
+static int
+take_sample(const BspParts *parts, const BspPart *sample[SAMPLE_SIZE])
+{
+	if (parts->count <= SAMPLE_SIZE)
+	{
+		for (uint32_t i = 0; i < parts->count; i++)
+			sample[i] = &parts->part[i];
+		return (int) parts->count;
+	}
+	for (uint32_t i = 0; i < SAMPLE_SIZE; i++)
+		sample[i] = &parts->part[(uint64_t) i * parts->count / SAMPLE_SIZE +
+								 (i * 0x9e3779b9U >> 8) % (parts->count / SAMPLE_SIZE)];
+	return SAMPLE_SIZE;
+}
+
+/* Medians, so that a few stray faces cannot blur the cells of all the others. */
+static BspFrame
+choose_frame(const BspParts *parts)
+{
+	const BspPart *sample[SAMPLE_SIZE];
+	int			   count = take_sample(parts, sample);
+	double		   values[SAMPLE_SIZE + 1];
+	double		   sizes[SAMPLE_SIZE + 1] = {0};
+	BspFrame	   frame = {{0, 0, 0}, 1};
+
+	if (count == 0)
+		return frame;
+	for (int axis = 0; axis < 3; axis++)
+	{
+		for (int i = 0; i < count; i++)
+		{
+			values[i] = sample[i]->box.lo[axis];
+			sizes[i] += sample[i]->box.hi[axis] - values[i];
+		}
+		sort_and_end(values, count);
+		frame.origin[axis] = values[count / 2];
+	}
+	sort_and_end(sizes, count);
+	frame.scale = 1 / (sizes[count / 2] + 0x1p-1000);
+	return frame;
+}
+
 /* Consider a plane with so many parts behind it, in front of it, and in it. */
 static inline void
 consider(Choice *choice, BspPlane plane, double back, double front, double flat)
@@ -109,8 +145,6 @@ consider(Choice *choice, BspPlane plane, double back, double front, double flat)
 		return;
 
 	cost = back * (u * v + behind * (u + v)) + front * (u * v + ahead * (u + v));
-	if (back == 0 || front == 0)
-		cost *= EMPTY_DISCOUNT;
 	if (cost < choice->cost)
 	{
 		choice->cost = cost;
@@ -169,45 +203,31 @@ sweep(Choice *choice, int axis, const BspPart *const *sample, int count, double 
 	}
 }
 
-/* Find the cheapest plane.  Returns false if a leaf is cheaper still. */
-static bool
-choose_plane(BspParts parts, const GeomBox *cell, BspPlane *plane)
+/* The cheapest plane, which costs step to pass, or none if a leaf is cheaper. */
+static BspPlane
+choose_plane(const BspParts *parts, double step)
 {
 	const BspPart *sample[SAMPLE_SIZE];
-	int			   count = parts.count < SAMPLE_SIZE ? (int) parts.count : SAMPLE_SIZE;
-	uint32_t	   stride = parts.count / count;
-	Choice		   choice = {.cell = cell, .plane = {BSP_LEAF, 0}};
-	double		   longest = 0x1p-1000;
+	const GeomBox *cell = &parts->bounds;
+	int			   count = take_sample(parts, sample);
+	Choice		   choice = {.cell = cell, .plane = {BSP_UNCUT, 0}};
+	double		   girth = 0x1p-1000;
+
+	if (count <= step || count < 2)
+		return choice.plane;
 
 	for (int i = 0; i < 3; i++)
-		longest += cell->hi[i] - cell->lo[i];
-	choice.scale = 1 / longest;
+		girth += cell->hi[i] - cell->lo[i];
+	choice.scale = 1 / girth;
 	for (int i = 0; i < 3; i++)
 		choice.edge[i] = (cell->hi[i] - cell->lo[i]) * choice.scale;
-	choice.cost = (parts.count - STEP_COST) *
+	choice.cost = (parts->count - step) *
 				  (choice.edge[0] * choice.edge[1] + choice.edge[1] * choice.edge[2] +
 				   choice.edge[2] * choice.edge[0]);
 
-	/* Jitter keeps the sample from falling in step with a regular mesh. */
-	for (int i = 0; i < count; i++)
-		sample[i] = &parts.part[(uint64_t) i * parts.count / count +
-								((uint32_t) i * 0x9e3779b9U >> 8) % stride];
 	for (int axis = 0; axis < 3; axis++)
-		sweep(&choice, axis, sample, count, (double) parts.count / count);
-
-	if (parts.count > SAMPLE_SIZE)
-	{
-		GeomBox used = bsp_parts_bounds(parts);
-
-		for (int axis = 0; axis < 3; axis++)
-		{
-			consider(&choice, (BspPlane){axis, used.lo[axis]}, 0, parts.count, 0);
-			consider(&choice, (BspPlane){axis, used.hi[axis]}, parts.count, 0, 0);
-		}
-	}
-
-	*plane = choice.plane;
-	return plane->axis != BSP_LEAF;
+		sweep(&choice, axis, sample, count, (double) parts->count / count);
+	return choice.plane;
 }
 
 static size_t
@@ -219,7 +239,7 @@ bytes_used(const Builder *builder)
 static BspLink
 add_leaf(Builder *builder, BspParts parts)
 {
-	BspLink link = parts.count > 0 ? BSP_LINK(BSP_LEAF, builder->nentries) : BSP_EMPTY;
+	BspLink link = parts.count > 0 ? BSP_LEAF | (BspLink) builder->nentries : BSP_EMPTY;
 
 	builder->entries =
 		host_reserve(builder->host, builder->entries, &builder->entries_capacity,
@@ -231,49 +251,65 @@ add_leaf(Builder *builder, BspParts parts)
 	return link;
 }
 
+/* Choose a node's planes and deal the parts to its children, unless it is a leaf. */
+static bool
+plan_node(Builder *builder, const BspParts *parts, BspNode *node, BspParts child[4])
+{
+	BspPlane plane[3] = {choose_plane(parts, NODE_COST)};
+	BspParts side[2];
+
+	if (plane[0].axis == BSP_UNCUT)
+		return false;
+	bsp_parts_split(parts, plane[0], builder->faces, builder->host, side);
+	for (size_t s = 0; s < 2; s++)
+	{
+		plane[1 + s] = choose_plane(&side[s], PLANE_COST);
+		bsp_parts_split(&side[s], plane[1 + s], builder->faces, builder->host,
+						&child[2 * s]);
+		builder->host->release(side[s].part);
+	}
+	*node = bsp_node_make(&builder->frame, plane, child);
+	return true;
+}
+
 /* Add a subtree of at most budget bytes, which must cover a leaf.  Releases parts. */
 static BspLink
-add_subtree(Builder *builder, BspParts parts, const GeomBox *cell, int depth,
-			size_t budget)
+add_subtree(Builder *builder, BspParts parts, int depth, size_t budget)
 {
 	size_t	 limit = bytes_used(builder) + budget;
 	size_t	 index = builder->nnodes;
-	size_t	 total;
-	BspPlane plane;
-	BspParts side[2];
+	uint64_t waiting = 0;
+	BspNode	 node;
+	BspParts child[4];
 
-	if (parts.count == 0 || depth == BSP_MAX_DEPTH ||
-		!choose_plane(parts, cell, &plane))
+	if (depth == BSP_MAX_DEPTH || budget < sizeof(BspNode) ||
+		!plan_node(builder, &parts, &node, child))
 		return add_leaf(builder, parts);
 
-	bsp_parts_split(parts, plane, cell, builder->faces, builder->host, side);
-	total = (size_t) side[BSP_BACK].count + side[BSP_FRONT].count;
-	if (sizeof(BspNode) + total * sizeof(uint32_t) > budget)
+	for (int c = 0; c < 4; c++)
+		waiting += child[c].count;
+	if (sizeof(BspNode) + waiting * sizeof(uint32_t) > budget)
 	{
-		builder->host->release(side[BSP_BACK].part);
-		builder->host->release(side[BSP_FRONT].part);
+		for (int c = 0; c < 4; c++)
+			builder->host->release(child[c].part);
 		return add_leaf(builder, parts);
 	}
 	builder->host->release(parts.part);
-
 	builder->nodes =
 		host_reserve(builder->host, builder->nodes, &builder->nodes_capacity,
 					 ++builder->nnodes, sizeof(BspNode));
-	builder->nodes[index].position = plane.position;
 
-	/* The back gets its share, and the front whatever is left. */
-	for (int s = 0; s < 2; s++)
+	/* Each child gets its share of what the earlier ones have left. */
+	for (int c = 0; c < 4; c++)
 	{
-		GeomBox	 half = bsp_side_cell(cell, plane, s);
-		uint64_t share = limit - bytes_used(builder);
-		BspLink	 link;
+		uint64_t left = limit - bytes_used(builder);
+		uint64_t share = waiting > 0 ? left * child[c].count / waiting : 0;
 
-		if (s == BSP_BACK && total > 0)
-			share = share * side[s].count / total;
-		link = add_subtree(builder, side[s], &half, depth + 1, (size_t) share);
-		builder->nodes[index].side[s] = link;
+		waiting -= child[c].count;
+		node.child[c] = add_subtree(builder, child[c], depth + 1, (size_t) share);
 	}
-	return BSP_LINK(plane.axis, index);
+	builder->nodes[index] = node;
+	return (BspLink) index;
 }
 
 /*
@@ -316,10 +352,9 @@ bsp_build(const BspFace *faces, uint32_t count, const Host *host)
 
 	builder.nodes =
 		host_reserve(host, NULL, &builder.nodes_capacity, 0, sizeof(BspNode));
-	if (parts.count > 0)
-		header.bounds = bsp_parts_bounds(parts);
-	header.root = add_subtree(&builder, parts, &header.bounds, 0,
-							  (size_t) count * BSP_TREE_BYTES_PER_FACE);
+	header.frame = builder.frame = choose_frame(&parts);
+	header.root =
+		add_subtree(&builder, parts, 0, (size_t) count * BSP_TREE_BYTES_PER_FACE);
 	header.nnodes = (uint32_t) builder.nnodes;
 	header.nentries = (uint32_t) builder.nentries;
 

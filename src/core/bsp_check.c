@@ -24,7 +24,7 @@ check_leaf(Checker *checker, BspLink link, BspParts parts)
 	uint32_t   entry = link == BSP_EMPTY ? BSP_LAST : 0;
 	uint32_t   count = 0;
 
-	if (link != BSP_EMPTY && BSP_INDEX(link) != checker->entries)
+	if (link != BSP_EMPTY && link != (BSP_LEAF | checker->entries))
 		return "A leaf's list is out of place.";
 	for (; !(entry & BSP_LAST); count++)
 	{
@@ -45,67 +45,74 @@ check_leaf(Checker *checker, BspLink link, BspParts parts)
 }
 
 static const char *
-check_node(const Checker *checker, BspLink link, const GeomBox *cell, int depth)
+check_node(const Checker *checker, BspLink link, int depth)
 {
-	double position;
+	const BspNode *node;
 
 	if (depth == BSP_MAX_DEPTH)
 		return "The tree is too deep.";
-	if (BSP_INDEX(link) != checker->nodes ||
-		checker->nodes == checker->bsp->header->nnodes)
+	if (link != checker->nodes || link == checker->bsp->header->nnodes)
 		return "A node is out of place.";
-	position = checker->bsp->nodes[checker->nodes].position;
-	if (!(position >= cell->lo[BSP_KIND(link)] && position <= cell->hi[BSP_KIND(link)]))
-		return "A node's plane is outside its cell.";
+	node = &checker->bsp->nodes[link];
+	for (int i = 0; i < 3; i++)
+	{
+		if (node->axis[i] > BSP_UNCUT ||
+			!(fabs(node->position[i]) <= GEOM_MAX_COORDINATE))
+			return "A node has an invalid plane.";
+	}
 	return NULL;
+}
+
+/* Deal the parts, which are released, to a node's children.  Is the node right? */
+static bool
+deal(const Bsp *bsp, const BspNode *node, BspParts parts, BspParts child[4])
+{
+	BspPlane plane[3];
+	BspParts side[2];
+	BspNode	 expected;
+
+	for (int i = 0; i < 3; i++)
+		plane[i] = (BspPlane){node->axis[i], node->position[i]};
+	bsp_parts_split(&parts, plane[0], bsp->faces, bsp->host, side);
+	bsp->host->release(parts.part);
+	for (size_t s = 0; s < 2; s++)
+	{
+		bsp_parts_split(&side[s], plane[1 + s], bsp->faces, bsp->host, &child[2 * s]);
+		bsp->host->release(side[s].part);
+	}
+
+	expected = bsp_node_make(&bsp->header->frame, plane, child);
+	memcpy(expected.child, node->child, sizeof(expected.child));
+	return memcmp((const char *) &expected, (const char *) node, sizeof(BspNode)) == 0;
 }
 
 /* Releases parts. */
 static const char *
-check_subtree(Checker *checker, BspLink link, BspParts parts, const GeomBox *cell,
-			  int depth)
+check_subtree(Checker *checker, BspLink link, BspParts parts, int depth)
 {
 	const Bsp	  *bsp = checker->bsp;
 	const BspNode *node;
-	BspPlane	   plane;
-	BspParts	   side[2];
-	const char	  *fault = BSP_KIND(link) == BSP_LEAF
-							   ? check_leaf(checker, link, parts)
-							   : check_node(checker, link, cell, depth);
+	BspParts	   child[4];
+	const char	  *fault = link & BSP_LEAF ? check_leaf(checker, link, parts)
+										   : check_node(checker, link, depth);
 
-	if (fault != NULL || BSP_KIND(link) == BSP_LEAF)
+	if (fault != NULL || link & BSP_LEAF)
 	{
 		bsp->host->release(parts.part);
 		return fault;
 	}
 
 	node = &bsp->nodes[checker->nodes++];
-	plane = (BspPlane){BSP_KIND(link), node->position};
-	bsp_parts_split(parts, plane, cell, bsp->faces, bsp->host, side);
-	bsp->host->release(parts.part);
-	for (int s = 0; s < 2; s++)
+	if (!deal(bsp, node, parts, child))
+		fault = "A node's cells do not fit its planes and faces.";
+	for (int c = 0; c < 4; c++)
 	{
-		GeomBox half = bsp_side_cell(cell, plane, s);
-
 		if (fault == NULL)
-			fault = check_subtree(checker, node->side[s], side[s], &half, depth + 1);
+			fault = check_subtree(checker, node->child[c], child[c], depth + 1);
 		else
-			bsp->host->release(side[s].part);
+			bsp->host->release(child[c].part);
 	}
 	return fault;
-}
-
-static bool
-bounds_fit(const GeomBox *bounds, BspParts parts)
-{
-	GeomBox used = parts.count > 0 ? bsp_parts_bounds(parts) : (GeomBox){{0}, {0}};
-
-	for (int i = 0; i < 3; i++)
-	{
-		if (bounds->lo[i] != used.lo[i] || bounds->hi[i] != used.hi[i])
-			return false;
-	}
-	return true;
 }
 
 const char *
@@ -124,16 +131,17 @@ bsp_check(const Bsp *bsp)
 			return "A face has an invalid coordinate or flag.";
 	}
 
-	parts = bsp_parts_of(bsp->faces, header->nfaces, bsp->host);
-	if (!bounds_fit(&header->bounds, parts))
+	for (int i = 0; i < 3; i++)
 	{
-		bsp->host->release(parts.part);
-		return "The bounds are not those of the faces.";
+		if (!(fabs(header->frame.origin[i]) <= GEOM_MAX_COORDINATE &&
+			  header->frame.scale > 0 && isfinite(header->frame.scale)))
+			return "The origin or the scale of the cells is invalid.";
 	}
 
+	parts = bsp_parts_of(bsp->faces, header->nfaces, bsp->host);
 	checker.listed = bsp->host->resize(NULL, (header->nfaces + 1) * sizeof(uint32_t));
 	memset(checker.listed, 0xff, header->nfaces * sizeof(uint32_t));
-	fault = check_subtree(&checker, header->root, parts, &header->bounds, 0);
+	fault = check_subtree(&checker, header->root, parts, 0);
 	bsp->host->release(checker.listed);
 
 	if (fault == NULL &&

@@ -1,6 +1,6 @@
 /*
  * bsp_part.c
- *		Which sides of a plane a face belongs to, for the builder and the checker.
+ *		How faces are dealt to cells.
  *
  * A part that only touches the plane goes to one side, since that side's cell
  * includes the plane.  One that crosses it gets a smaller box on each side, so
@@ -10,18 +10,6 @@
 
 static const GeomBox no_box = {{INFINITY, INFINITY, INFINITY},
 							   {-INFINITY, -INFINITY, -INFINITY}};
-
-static inline double
-lesser(double a, double b)
-{
-	return a < b ? a : b;
-}
-
-static inline double
-greater(double a, double b)
-{
-	return a > b ? a : b;
-}
 
 static inline void
 extend(GeomBox *box, const double lo[3], const double hi[3])
@@ -33,11 +21,24 @@ extend(GeomBox *box, const double lo[3], const double hi[3])
 	}
 }
 
+static BspParts
+no_parts(size_t room, const Host *host)
+{
+	return (BspParts){host->resize(NULL, (room + 1) * sizeof(BspPart)), 0, no_box};
+}
+
+static inline void
+add_part(BspParts *parts, const BspPart *part)
+{
+	parts->part[parts->count++] = *part;
+	extend(&parts->bounds, part->box.lo, part->box.hi);
+}
+
 /* One part for each face that can block anything. */
 BspParts
 bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
 {
-	BspParts parts = {host->resize(NULL, (count + 1) * sizeof(BspPart)), 0};
+	BspParts parts = no_parts(count, host);
 
 	for (uint32_t i = 0; i < count; i++)
 	{
@@ -48,28 +49,9 @@ bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
 		for (int c = 0; c < 3; c++)
 			extend(&part.box, face->corner[c], face->corner[c]);
 		if (face_has_area(face))
-			parts.part[parts.count++] = part;
+			add_part(&parts, &part);
 	}
 	return parts;
-}
-
-GeomBox
-bsp_parts_bounds(BspParts parts)
-{
-	GeomBox box = no_box;
-
-	for (uint32_t i = 0; i < parts.count; i++)
-		extend(&box, parts.part[i].box.lo, parts.part[i].box.hi);
-	return box;
-}
-
-GeomBox
-bsp_side_cell(const GeomBox *cell, BspPlane plane, int side)
-{
-	GeomBox box = *cell;
-
-	(side == BSP_BACK ? box.hi : box.lo)[plane.axis] = plane.position;
-	return box;
 }
 
 /* A box around the point where the edge from p to q crosses the plane. */
@@ -129,29 +111,39 @@ add_within(BspParts *parts, BspPart part, const GeomBox *box)
 		if (part.box.lo[i] > part.box.hi[i])
 			return;
 	}
-	parts->part[parts->count++] = part;
+	add_part(parts, &part);
 }
 
 /* Deal a cell's parts to the sides of a plane.  The caller releases both arrays. */
 void
-bsp_parts_split(BspParts parts, BspPlane plane, const GeomBox *cell,
-				const BspFace *faces, const Host *host, BspParts side[2])
+bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
+				const Host *host, BspParts side[2])
 {
-	int	   thinner = bsp_thinner_side(cell, plane);
-	size_t room[2] = {1, 1};
+	size_t room[2] = {0, 0};
+	int	   thinner;
 
 	host->poll();
-	for (uint32_t i = 0; i < parts.count; i++)
+	if (plane.axis == BSP_UNCUT)
 	{
-		room[BSP_BACK] += parts.part[i].box.lo[plane.axis] <= plane.position;
-		room[BSP_FRONT] += parts.part[i].box.hi[plane.axis] >= plane.position;
+		side[BSP_BACK] = no_parts(parts->count, host);
+		side[BSP_FRONT] = no_parts(0, host);
+		for (uint32_t i = 0; i < parts->count; i++)
+			add_part(&side[BSP_BACK], &parts->part[i]);
+		return;
+	}
+
+	for (uint32_t i = 0; i < parts->count; i++)
+	{
+		room[BSP_BACK] += parts->part[i].box.lo[plane.axis] <= plane.position;
+		room[BSP_FRONT] += parts->part[i].box.hi[plane.axis] >= plane.position;
 	}
 	for (int s = 0; s < 2; s++)
-		side[s] = (BspParts){host->resize(NULL, room[s] * sizeof(BspPart)), 0};
+		side[s] = no_parts(room[s], host);
 
-	for (uint32_t i = 0; i < parts.count; i++)
+	thinner = bsp_thinner_side(&parts->bounds, plane);
+	for (uint32_t i = 0; i < parts->count; i++)
 	{
-		const BspPart *part = &parts.part[i];
+		const BspPart *part = &parts->part[i];
 		bool		   back = part->box.lo[plane.axis] < plane.position;
 		bool		   front = part->box.hi[plane.axis] > plane.position;
 
@@ -165,10 +157,45 @@ bsp_parts_split(BspParts parts, BspPlane plane, const GeomBox *cell,
 				add_within(&side[s], *part, &half[s]);
 		}
 		else
-		{
-			BspParts *target = &side[back || front ? front : thinner];
+			add_part(&side[back || front ? front : thinner], part);
+	}
+}
 
-			target->part[target->count++] = *part;
+/* Bit i of an octant is set if the ray runs down axis i, and so starts in front. */
+static int
+near_side(BspPlane plane, int octant)
+{
+	return octant >> plane.axis & 1;
+}
+
+/* A node, except for its links. */
+BspNode
+bsp_node_make(const BspFrame *frame, const BspPlane plane[3], const BspParts child[4])
+{
+	BspNode node = {.reserved = {0}};
+
+	for (int i = 0; i < 3; i++)
+	{
+		node.axis[i] = (uint8_t) plane[i].axis;
+		node.position[i] = plane[i].position;
+		for (int c = 0; c < 4; c++)
+		{
+			node.cell[i][0][c] =
+				bsp_round_down(bsp_in_frame(frame, i, child[c].bounds.lo[i]));
+			node.cell[i][1][c] =
+				bsp_round_up(bsp_in_frame(frame, i, child[c].bounds.hi[i]));
 		}
 	}
+
+	for (int octant = 0; octant < 8; octant++)
+	{
+		for (int rank = 0; rank < 4; rank++)
+		{
+			int s = near_side(plane[0], octant) ^ (rank < 2);
+			int t = near_side(plane[1 + s], octant) ^ (rank % 2 == 0);
+
+			node.order[octant] |= (2 * s + t) << 2 * rank;
+		}
+	}
+	return node;
 }

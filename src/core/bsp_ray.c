@@ -2,134 +2,169 @@
  * bsp_ray.c
  *		Follow a segment through a BSP tree, near side first.
  *
- * A subtree is visited with the range of fractions for which the segment may
- * be in its cell.  Where the segment crosses a plane is known only between two
- * bounds, so the ranges of the two sides overlap a little, and no cell that
- * the segment touches is missed.  Only face_blocks() decides a hit.
+ * The segment touches a cell if it is between the cell's bounds on all three
+ * axes at some one fraction.  Each entry is rounded down and each exit up, so no
+ * cell that it touches is missed.  Only face_blocks() decides a hit.
  *
  * No link is trusted.  An index out of range, a path too deep, or more steps
  * than the tree has nodes or entries, all end the ray.
  */
-#include "core/bsp.h"
+#include "core/bsp_part.h"
+
+/* Each node on a path leaves at most three children waiting. */
+#define STACK_SIZE (3 * BSP_MAX_DEPTH + 1)
 
 /* A subtree to visit. */
 typedef struct Visit
 {
-	double	enter;
-	double	leave;
+	float	enter;
 	BspLink link;
 } Visit;
 
 /*
- * On each axis, (position - a) * low and (position - a) * high bracket the
- * fraction at which the segment reaches a position ahead of it.  For one behind
- * it both are negative.  Either may be NaN, if the segment runs in that plane;
- * every comparison is written so that a NaN excludes nothing.
+ * The segment, along one axis of the tree's frame.  It reaches a position ahead
+ * of it no sooner than the fraction (position - latest) * low, and no later than
+ * (position - earliest) * high.  Either product may be NaN, and every comparison
+ * is written so that a NaN excludes nothing.
  */
+typedef struct Course
+{
+	float earliest; /* bounds on the start, in the direction of travel */
+	float latest;
+	float low; /* bounds on the inverse of the distance to go */
+	float high;
+	int	  falls; /* 1 if it runs toward lower coordinates */
+} Course;
+
 typedef struct Walk
 {
 	const Bsp *bsp;
-	double	   a[3];
-	double	   low[3];
-	double	   high[3];
-	int		   near[3]; /* the side that the segment comes from */
-	double	   horizon; /* nothing beyond this fraction matters */
+	Course	   course[3];
+	int		   octant;
+	float	   horizon; /* nothing beyond this fraction matters */
 	BspWork	   work;
 	uint32_t   entry; /* the next in this leaf's list, or BSP_EMPTY */
-	int		   pending;
-	Visit	   stack[BSP_MAX_DEPTH + 1];
+	size_t	   pending;
+	Visit	   stack[STACK_SIZE];
 } Walk;
+
+/*
+ * The margins cover the conversion to float, the subtraction and the product.
+ * A product that underflows can be off by more, but rounding keeps order.
+ */
+static inline Course
+plot_course(const BspFrame *frame, int axis, double from, double to)
+{
+	double delta = (to - from) * frame->scale;
+	double sign = copysign(1, delta);
+	double start = bsp_in_frame(frame, axis, from) * sign;
+	double inverse = 1 / fabs(delta);
+	double low = lesser(inverse, BSP_HUGE);
+	double high = greater(inverse, BSP_TINY);
+
+	if (!(inverse >= BSP_TINY))
+		low = 0;
+	if (inverse > BSP_HUGE)
+		high = INFINITY;
+	return (Course){.earliest = bsp_round_down(start) * (float) sign,
+					.latest = bsp_round_up(start) * (float) sign,
+					.low = (float) (low * (1 - 0x1p-22) * sign),
+					.high = (float) (high * (1 + 0x1p-22) * sign),
+					.falls = sign < 0};
+}
 
 static inline void
 walk_begin(Walk *walk, const Bsp *bsp, const double a[3], const double b[3])
 {
-	const GeomBox *bounds = &bsp->header->bounds;
-	Visit		   root = {0, 1, bsp->header->root};
-
+	walk->octant = 0;
 	for (int i = 0; i < 3; i++)
 	{
-		double delta = b[i] - a[i];
-		double inverse = 1 / delta;
-		bool   falls = signbit(delta) != 0;
-		double enter;
-		double leave;
-
-		/*
-		 * The margin covers four roundings.  The fifth, of the product, keeps
-		 * order even if it underflows.  The inverse of a denormal can overflow.
-		 */
-		walk->a[i] = a[i];
-		walk->near[i] = falls ? BSP_FRONT : BSP_BACK;
-		walk->low[i] = inverse * (1 - 0x1p-50);
-		walk->high[i] = inverse * (1 + 0x1p-50);
-		if (isinf(inverse) && delta != 0)
-			walk->low[i] = copysign(0x1p1023, delta);
-
-		enter = ((falls ? bounds->hi : bounds->lo)[i] - a[i]) * walk->low[i];
-		leave = ((falls ? bounds->lo : bounds->hi)[i] - a[i]) * walk->high[i];
-		root.enter = enter > root.enter ? enter : root.enter;
-		root.leave = leave < root.leave ? leave : root.leave;
+		walk->course[i] = plot_course(&bsp->header->frame, i, a[i], b[i]);
+		walk->octant |= walk->course[i].falls << i;
 	}
-
 	walk->bsp = bsp;
 	walk->horizon = 1;
 	walk->work = (BspWork){0, 0};
 	walk->entry = BSP_EMPTY;
-	walk->stack[0] = root;
-	walk->pending = root.enter <= root.leave;
+	walk->stack[0] = (Visit){0, bsp->header->root};
+	walk->pending = 1;
 }
 
-/* Go on to the next leaf that has faces.  Returns false at the end. */
+/* Narrow the fractions at which the segment is in four cells, by one axis. */
+static inline void
+clip(const Course *course, const float cell[2][4], float enter[4], float leave[4])
+{
+	const float *first = cell[course->falls];
+	const float *last = cell[course->falls ^ 1];
+
+	for (int c = 0; c < 4; c++)
+	{
+		float in = (first[c] - course->latest) * course->low;
+		float out = (last[c] - course->earliest) * course->high;
+
+		enter[c] = in > enter[c] ? in : enter[c];
+		leave[c] = out < leave[c] ? out : leave[c];
+	}
+}
+
+/* Start loading the part of a node that rays read. */
+static inline void
+prefetch(const BspNode *node)
+{
+	__builtin_prefetch(node);
+	__builtin_prefetch((const char *) node + 64);
+	__builtin_prefetch(&node->order[7]);
+}
+
+/* Go on to the next leaf.  Returns false at the end. */
 static inline bool
 walk_next_leaf(Walk *walk)
 {
 	const BspNode *nodes = walk->bsp->nodes;
 	uint32_t	   nnodes = walk->bsp->header->nnodes;
 	uint32_t	   steps = walk->work.nodes;
-	int			   pending = walk->pending;
+	size_t		   pending = walk->pending;
+	const Course   course[3] = {walk->course[0], walk->course[1], walk->course[2]};
 
 	while (pending > 0)
 	{
-		Visit at = walk->stack[--pending];
+		Visit		   at = walk->stack[--pending];
+		float		   enter[4] = {0, 0, 0, 0};
+		float		   leave[4] = {1, 1, 1, 1};
+		uint32_t	   touches[4];
+		const BspNode *node;
+		unsigned	   order;
 
-		if (at.enter > walk->horizon)
+		if (at.enter > walk->horizon || at.link == BSP_EMPTY)
 			continue;
-		while (BSP_KIND(at.link) != BSP_LEAF)
+		if (at.link & BSP_LEAF)
 		{
-			int			   axis = BSP_KIND(at.link);
-			const BspNode *node;
-			double		   low;
-			double		   high;
-
-			if (BSP_INDEX(at.link) >= nnodes || ++steps > nnodes ||
-				pending > BSP_MAX_DEPTH)
-			{
-				walk->bsp->host->damaged();
-				return false;
-			}
-			node = &nodes[BSP_INDEX(at.link)];
-			low = (node->position - walk->a[axis]) * walk->low[axis];
-			high = (node->position - walk->a[axis]) * walk->high[axis];
-
-			if (high < at.enter)
-				at.link = node->side[!walk->near[axis]];
-			else if (low > at.leave)
-				at.link = node->side[walk->near[axis]];
-			else
-			{
-				BspLink far = node->side[!walk->near[axis]];
-
-				walk->stack[pending] =
-					(Visit){low > at.enter ? low : at.enter, at.leave, far};
-				pending += far != BSP_EMPTY;
-				at.link = node->side[walk->near[axis]];
-				at.leave = high < at.leave ? high : at.leave;
-			}
-		}
-		if (at.link != BSP_EMPTY)
-		{
-			walk->entry = BSP_INDEX(at.link);
+			walk->entry = at.link & ~BSP_LEAF;
 			break;
+		}
+		if (at.link >= nnodes || ++steps > nnodes || pending + 4 > STACK_SIZE)
+		{
+			walk->bsp->host->damaged();
+			return false;
+		}
+
+		node = &nodes[at.link];
+#pragma GCC unroll 4
+		for (int c = 0; c < 4; c++)
+			prefetch(&nodes[node->child[c] < nnodes ? node->child[c] : 0]);
+		clip(&course[0], node->cell[0], enter, leave);
+		clip(&course[1], node->cell[1], enter, leave);
+		clip(&course[2], node->cell[2], enter, leave);
+		for (int c = 0; c < 4; c++)
+			touches[c] = enter[c] <= leave[c];
+
+		/* Without branches, which no processor could guess. */
+		order = node->order[walk->octant];
+#pragma GCC unroll 4
+		for (int rank = 0; rank < 4; rank++, order >>= 2)
+		{
+			walk->stack[pending] = (Visit){enter[order & 3], node->child[order & 3]};
+			pending += touches[order & 3];
 		}
 	}
 	walk->pending = pending;
@@ -221,7 +256,7 @@ bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 		}
 		best = next;
 		best_low = low;
-		walk.horizon = high;
+		walk.horizon = bsp_round_up(high);
 	}
 
 	if (best == NULL)

@@ -64,37 +64,95 @@ face_compare(const Face *a, const Face *b)
 	return (a->two_sided > b->two_sided) - (a->two_sided < b->two_sided);
 }
 
-/* The sign of an estimate of orient_space(p, q, r, s), or else of the real thing. */
-static inline int
-settle(Estimate estimate, const double p[3], const double q[3], const double r[3],
-	   const double s[3])
-{
-	if (fabs(estimate.value) > estimate.error)
-		return 2 * (estimate.value > 0) - 1;
-	return orient_space(p, q, r, s);
-}
-
-bool
-face_blocks(const Face *face, const double a[3], const double b[3])
+/* The definition, word for word. */
+static bool
+blocks_exactly(const Face *face, const double a[3], const double b[3])
 {
 	const double *p = face->corner[0];
 	const double *q = face->corner[1];
 	const double *r = face->corner[2];
-	Cross		  cross = orient_cross(p, q, r);
-	int			  side = settle(orient_estimate(&cross, p, a), p, q, r, a);
+	int			  side = orient_space(p, q, r, a);
 
-	if (side * settle(orient_estimate(&cross, p, b), p, q, r, b) >= 0)
-		return false;
-	if (!face->two_sided && side < 0)
+	if (side == 0 || (side < 0 && !face->two_sided) ||
+		orient_space(p, q, r, b) != -side)
 		return false;
 
-	/* The line must not pass outside any edge.  Two of them share the corner p. */
-	cross = orient_cross(p, a, b);
-	if ((settle(orient_estimate(&cross, p, q), p, a, b, q) == side) |
-		(settle(orient_estimate(&cross, p, r), p, a, b, r) == -side))
+	/* The line must not pass outside any edge. */
+	return orient_space(p, a, b, q) != side && orient_space(q, a, b, r) != side &&
+		   orient_space(r, a, b, p) != side;
+}
+
+typedef struct Vector
+{
+	double x;
+	double y;
+	double z;
+} Vector;
+
+static inline Vector
+between(const double from[3], const double to[3])
+{
+	return (Vector){to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+}
+
+static inline Vector
+cross_product(Vector u, Vector v)
+{
+	return (Vector){u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z,
+					u.x * v.y - u.y * v.x};
+}
+
+static inline double
+dot_product(Vector u, Vector v)
+{
+	return u.x * v.x + u.y * v.y + u.z * v.z;
+}
+
+static inline double
+magnitude(Vector u)
+{
+	return fabs(u.x) + fabs(u.y) + fabs(u.z);
+}
+
+/*
+ * Estimate the definition's five determinants together, with one coarse bound
+ * on their errors, and fold them into one number: by how much the segment
+ * misses.  Nearly every call then takes a single, predictable branch.
+ *
+ * The terms of any determinant add up to less than a quarter of size, and each
+ * is rounded at most ten times.  If anything overflows, size does.
+ */
+bool
+face_blocks(const Face *face, const double a[3], const double b[3])
+{
+	Vector u = between(face->corner[0], face->corner[1]);
+	Vector v = between(face->corner[0], face->corner[2]);
+	Vector start = between(face->corner[0], a);
+	Vector way = between(a, b);
+	Vector normal = cross_product(u, v);
+	Vector moment = cross_product(start, way);
+	double span = magnitude(u) + magnitude(v);
+	double reach = magnitude(start) + magnitude(way);
+	double size = 4 * span * reach * (span + reach);
+	double error = size * ORIENT_RELATIVE_ERROR + ORIENT_ABSOLUTE_ERROR;
+
+	double rise = dot_product(normal, way);
+	double from = dot_product(normal, start);
+	double to = from + rise;
+	double first_edge = dot_product(moment, u);
+	double last_edge = -dot_product(moment, v);
+	double far_edge = rise - first_edge - last_edge;
+
+	double same_side = greater(lesser(from, to), -greater(from, to));
+	double outside = lesser(greater(greater(first_edge, last_edge), far_edge),
+							-lesser(lesser(first_edge, last_edge), far_edge));
+	double miss = greater(same_side, outside);
+
+	if (miss > error)
 		return false;
-	cross = orient_cross(q, a, b);
-	return settle(orient_estimate(&cross, q, r), q, a, b, r) != side;
+	if (miss < -error)
+		return face->two_sided || from > 0;
+	return blocks_exactly(face, a, b);
 }
 
 void

@@ -2,11 +2,11 @@
  * polygon.c
  *		Cut a polygon into triangles.
  *
- * The polygon is judged as seen along the axis that shows most of it.  If it is
- * simple in that view, or has holes joined to its outline by doubled edges, the
- * triangles cover it exactly.  In every case each of its edges is an edge of a
- * triangle, even if that takes triangles without area, so a closed mesh stays
- * closed however warped its polygons are.
+ * The polygon is judged as seen along the axis that shows most of it.  If its
+ * outline does not cross itself in that view, the triangles cover it exactly; it
+ * may touch itself, as it does to take in a hole.  In every case each of its edges
+ * is an edge of a triangle, even if that takes triangles without area, so a closed
+ * mesh stays closed however warped its polygons are.
  */
 #include "core/polygon.h"
 
@@ -17,7 +17,7 @@ typedef enum Shape
 {
 	SHAPE_REFLEX,
 	SHAPE_CONVEX,
-	SHAPE_EAR, /* convex, with nothing inside its triangle */
+	SHAPE_EAR, /* convex, and its triangle is inside the polygon */
 	SHAPE_FLAT
 } Shape;
 
@@ -33,7 +33,8 @@ typedef struct Polygon
 	const double *const *corners;
 	int					 axis;
 	int					 winding; /* 1 if counter-clockwise along axis, or -1 */
-	Link				*ring;	  /* the corners not yet clipped */
+	const Host			*host;
+	Link				*ring; /* the corners not yet clipped */
 } Polygon;
 
 static void
@@ -78,35 +79,95 @@ turn(const Polygon *polygon, int a, int b, int c)
 										   polygon->corners[b], polygon->corners[c]);
 }
 
+/* Does the edge from p to q pass through the inside of the triangle? */
 static bool
-coincide(const Polygon *polygon, int a, int b)
+cuts(const Polygon *polygon, const int triangle[3], int p, int q)
 {
-	int i = (polygon->axis + 1) % 3;
-	int j = (polygon->axis + 2) % 3;
+	bool left = false;
+	bool right = false;
 
-	return polygon->corners[a][i] == polygon->corners[b][i] &&
-		   polygon->corners[a][j] == polygon->corners[b][j];
+	for (int i = 0; i < 3; i++)
+	{
+		int from = triangle[i];
+		int to = triangle[(i + 2) % 3];
+
+		if (turn(polygon, to, from, p) <= 0 && turn(polygon, to, from, q) <= 0)
+			return false;
+	}
+	for (int i = 0; i < 3; i++)
+	{
+		int side = turn(polygon, p, q, triangle[i]);
+
+		left |= side > 0;
+		right |= side < 0;
+	}
+	return left && right;
 }
 
+/*
+ * The next two judge a point just inside a triangle: its first corner, nudged
+ * toward the second, and much less toward the third.  It is on no line.
+ */
+static bool
+is_above(const Polygon *polygon, const int triangle[3], int p)
+{
+	int	   up = (polygon->axis + 2) % 3;
+	double level = polygon->corners[p][up];
+	int	   i = 0;
+
+	while (i < 2 && polygon->corners[triangle[i]][up] == level)
+		i++;
+	return polygon->corners[triangle[i]][up] > level;
+}
+
+/* What an edge adds to that point's winding number, up to one common sign. */
+static int
+crossing(const Polygon *polygon, const int triangle[3], int p, int q)
+{
+	int rise = is_above(polygon, triangle, p) - is_above(polygon, triangle, q);
+	int side = 0;
+
+	for (int i = 0; i < 3 && rise != 0 && side == 0; i++)
+		side = turn(polygon, p, q, triangle[i]);
+	return side == rise ? rise : 0;
+}
+
+/*
+ * Looking for corners inside the triangle would be enough if the outline never
+ * touched itself.  But it does, at least wherever a hole is joined to it.
+ */
 static Shape
-classify(const Polygon *polygon, int b)
+classify(Polygon *polygon, int corner)
 {
 	const Link *ring = polygon->ring;
-	int			a = ring[b].previous;
-	int			c = ring[b].next;
-	int			sign = turn(polygon, a, b, c);
+	int			triangle[3] = {ring[corner].previous, corner, ring[corner].next};
+	int			sign = turn(polygon, triangle[0], triangle[1], triangle[2]);
+	int			winding = 0;
+	int			p = corner;
 
+	polygon->host->poll();
 	if (sign <= 0)
 		return sign == 0 ? SHAPE_FLAT : SHAPE_REFLEX;
-
-	for (int p = ring[c].next; p != a; p = ring[p].next)
+	do
 	{
-		if (turn(polygon, c, a, p) >= 0 && turn(polygon, a, b, p) >= 0 &&
-			turn(polygon, b, c, p) >= 0 && !coincide(polygon, p, a) &&
-			!coincide(polygon, p, b) && !coincide(polygon, p, c))
+		if (cuts(polygon, triangle, p, ring[p].next))
 			return SHAPE_CONVEX;
-	}
-	return SHAPE_EAR;
+		winding += crossing(polygon, triangle, p, ring[p].next);
+		p = ring[p].next;
+	} while (p != corner);
+	return winding != 0 ? SHAPE_EAR : SHAPE_CONVEX;
+}
+
+static void
+classify_all(Polygon *polygon, int start)
+{
+	int c = start;
+
+	do
+	{
+		polygon->ring[c].shape = classify(polygon, c);
+		c = polygon->ring[c].next;
+	} while (c != start);
 }
 
 static int
@@ -123,20 +184,22 @@ best_corner(const Polygon *polygon, int start)
 	return best;
 }
 
+/*
+ * Clipping a corner changes the shape of its neighbors, and seldom of others.
+ * So all are classified again only when the best turns out to be no ear.  An
+ * outline that crosses itself may have none, and then patience runs out.
+ */
 static void
-clip_ears(Polygon *polygon, int count, const Host *host, PolygonEmit emit, void *arg)
+clip_ears(Polygon *polygon, int count, PolygonEmit emit, void *arg)
 {
-	Link *ring = host->resize(NULL, count * sizeof(Link));
+	Link *ring = polygon->host->resize(NULL, count * sizeof(Link));
+	int	  patience = 8 * count;
 	int	  start = 0;
 
 	polygon->ring = ring;
 	for (int c = 0; c < count; c++)
 		ring[c] = (Link){(c + count - 1) % count, (c + 1) % count, SHAPE_REFLEX};
-	for (int c = 0; c < count; c++)
-	{
-		host->poll();
-		ring[c].shape = classify(polygon, c);
-	}
+	classify_all(polygon, start);
 
 	for (; count >= 3; count--)
 	{
@@ -144,16 +207,15 @@ clip_ears(Polygon *polygon, int count, const Host *host, PolygonEmit emit, void 
 		int a;
 		int c;
 
-		/* A flat corner that has gone may have been all that blocked an ear. */
-		if (ring[b].shape == SHAPE_CONVEX)
+		if (patience > 0 && classify(polygon, b) < SHAPE_EAR)
 		{
-			for (int tries = 0; tries < 8 && classify(polygon, b) != SHAPE_EAR; tries++)
-				b = ring[b].next;
+			patience -= count;
+			classify_all(polygon, start);
+			b = best_corner(polygon, start);
 		}
 		a = ring[b].previous;
 		c = ring[b].next;
 
-		host->poll();
 		emit(arg, polygon->corners[a], polygon->corners[b], polygon->corners[c]);
 		ring[a].next = c;
 		ring[c].previous = a;
@@ -163,14 +225,14 @@ clip_ears(Polygon *polygon, int count, const Host *host, PolygonEmit emit, void 
 		/* Moving on, rather than staying at c, avoids a fan of slivers. */
 		start = ring[c].next;
 	}
-	host->release(ring);
+	polygon->host->release(ring);
 }
 
 bool
 polygon_triangulate(const double *const *corners, int count, const Host *host,
 					PolygonEmit emit, void *arg)
 {
-	Polygon polygon = {.corners = corners};
+	Polygon polygon = {.corners = corners, .host = host};
 	bool	fan = true;
 
 	/* A fan is right if none of its triangles is turned over. */
@@ -193,7 +255,7 @@ polygon_triangulate(const double *const *corners, int count, const Host *host,
 		}
 	}
 	else if (count <= POLYGON_MAX_CONCAVE)
-		clip_ears(&polygon, count, host, emit, arg);
+		clip_ears(&polygon, count, emit, arg);
 	else
 		return false;
 	return true;

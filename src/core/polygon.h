@@ -9,8 +9,8 @@
 
 #include "core/host.h"
 
-/* Clipping ears takes quadratic time: at this size, about a tenth of a second. */
-#define POLYGON_MAX_CONCAVE 4096
+/* Clipping ears takes quadratic time. */
+#define POLYGON_MAX_CONCAVE 2048
 
 typedef void (*PolygonEmit)(void *arg, const double a[3], const double b[3],
 							const double c[3]);
