@@ -89,7 +89,7 @@ is(
 	'the cache notices a reused TOAST OID'
 );
 
-# These slivers take ten times as long to build as the timer allows.  That the
+# These slivers take several times as long to build as the timer allows.  That the
 # builder polls throughout is a unit test.
 $node->safe_psql(
 	'postgres', q{
@@ -100,7 +100,7 @@ $node->safe_psql(
 my $stdout;
 (undef, $stdout, $stderr) = $node->psql(
 	'postgres', q{
-	SET statement_timeout = '200ms';
+	SET statement_timeout = '100ms';
 	SELECT planebsp_agg(i, face) IS NULL FROM slivers;
 	RESET statement_timeout;
 	SELECT bool_and(planebsp_check(walls)) FROM levels;},
