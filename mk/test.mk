@@ -43,7 +43,8 @@ check-tap:
 # reaches.  Reaching one that has no mock is a crash.
 build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
-	$(FUZZ_CC) $(SANITIZED_CFLAGS) -Wno-unused-parameter -fsanitize=fuzzer -D_GNU_SOURCE \
+	$(FUZZ_CC) $(SANITIZED_CFLAGS) -fsanitize=fuzzer -D_GNU_SOURCE \
+		-Wno-unused-parameter -Wno-bitwise-instead-of-logical \
 		-isystem '$(includedir_server)' -idirafter src/port \
 		-no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $< $(CORE_SOURCES) -lm
 
