@@ -17,7 +17,15 @@
 #if PG_VERSION_NUM >= 160000
 #include "nodes/miscnodes.h"
 #include "varatt.h"
+
+#define CustomScanUseHeapSlots(node) ((node)->slotOps = &TTSOpsBufferHeapTuple)
+#define AdjustToChild(root, node, rel)                                                 \
+	adjust_appendrel_attrs_multilevel(root, node, rel, (rel)->top_parent)
 #else
+#define CustomScanUseHeapSlots(node) ((void) 0)
+#define AdjustToChild(root, node, rel)                                                 \
+	adjust_appendrel_attrs_multilevel(root, node, (rel)->relids,                       \
+									  (rel)->top_parent_relids)
 
 /* Without soft errors, every error is thrown. */
 #define errsave(context, ...) ereport(ERROR, __VA_ARGS__)
@@ -47,6 +55,11 @@
 
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#define EXPLAIN_FORMAT_H "commands/explain.h"
+#define PathKeyAscends(key) ((key)->pk_strategy == BTLessStrategyNumber)
+#else
+#define EXPLAIN_FORMAT_H "commands/explain_format.h"
+#define PathKeyAscends(key) ((key)->pk_cmptype == COMPARE_LT)
 #endif
 
 #endif /* PLANETREE_COMPAT_H */

@@ -40,8 +40,7 @@ CREATE FUNCTION planeitem_in_box(item planeitem, box planebox) RETURNS bool
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE LEAKPROOF;
 COMMENT ON FUNCTION planeitem_in_box IS 'implementation of <@ operator';
 CREATE OPERATOR <@ (
-    LEFTARG = planeitem, RIGHTARG = planebox, FUNCTION = planeitem_in_box,
-    RESTRICT = contsel, JOIN = contjoinsel
+    LEFTARG = planeitem, RIGHTARG = planebox, FUNCTION = planeitem_in_box
 );
 COMMENT ON OPERATOR <@ (planeitem, planebox) IS 'the coordinates are in the box, on any plane';
 

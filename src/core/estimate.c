@@ -4,9 +4,14 @@
  */
 #include "core/search_private.h"
 
+#include "core/random.h"
+
 /* Leaves to read under each starting node, and marks to read in each. */
 #define LEAF_BUDGET 64
 #define MARK_BUDGET 64
+
+/* Entries that stand for an unknown centre. */
+#define PROBES 8
 
 static double
 estimate_leaf(const Arena *arena, const TreeNode *leaf, const StepRange *range)
@@ -108,4 +113,49 @@ forest_estimate(const Forest *forest, const PlaneName *plane, const GeomBox *box
 		seen += (double) plane_count(forest_plane_at(forest, ref));
 	}
 	return inside / seen * (double) forest->state->count;
+}
+
+/* An entry with a scattered key, the same each time.  NULL if keys are sparse. */
+static const Entry *
+probe_entry(const Forest *forest, uint64_t *random)
+{
+	const ForestPage *pages = arena_at(&forest->arena, forest->state->pages);
+
+	for (int tries = 0; tries < 64; tries++)
+	{
+		uint32_t block = (uint32_t) (random_next(random) % forest->state->npages);
+		uint32_t start = random_next(random);
+
+		for (uint32_t i = 0; i < pages[block].capacity; i++)
+		{
+			const Entry *entry =
+				forest_find(forest, block, (start + i) % pages[block].capacity);
+
+			if (entry != NULL)
+				return entry;
+		}
+	}
+	return NULL;
+}
+
+/* The same for a cube whose centre is unknown, but likely to be where entries are. */
+double
+forest_estimate_around(const Forest *forest, double half_width)
+{
+	double	 sum = 0;
+	int		 found = 0;
+	uint64_t random = 0;
+
+	for (size_t i = 0; i < PROBES && forest->state->count > 0; i++)
+	{
+		const Entry *entry = probe_entry(forest, &random);
+		GeomBox		 box;
+
+		if (entry == NULL)
+			continue;
+		geom_box_around(&box, entry->pos, entry->pos, half_width);
+		sum += estimate_plane(forest, forest_plane_at(forest, entry->plane), &box);
+		found++;
+	}
+	return found > 0 ? sum / found : 0;
 }

@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "core/random.h"
+
 static inline double
 key_at(const char *keys, ptrdiff_t index, size_t width)
 {
@@ -48,10 +50,10 @@ select_rank(void *base, size_t count, size_t width, size_t key_offset, size_t ra
 		ptrdiff_t right = last;
 		double	  pivot;
 
-		random = random * 6364136223846793005U + 1442695040888963407U;
 		pivot = key_at(
 			keys,
-			first + (ptrdiff_t) ((random >> 32) * (uint64_t) (last - first + 1) >> 32),
+			first + (ptrdiff_t) (random_next(&random) * (uint64_t) (last - first + 1) >>
+								 32),
 			width);
 		while (left <= right)
 		{

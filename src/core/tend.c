@@ -13,6 +13,7 @@
 #include <string.h>
 
 #include "core/extent.h"
+#include "core/random.h"
 
 #define MIN_REVIEW_INTERVAL 16
 
@@ -20,8 +21,7 @@
 static uint64_t
 random_gap(ForestState *state, double log_miss)
 {
-	state->random = state->random * 6364136223846793005U + 1442695040888963407U;
-	return (uint64_t) (log((double) ((state->random >> 11) + 1) * 0x1p-53) / log_miss);
+	return (uint64_t) (log((random_next(&state->random) + 1.0) * 0x1p-32) / log_miss);
 }
 
 /*

@@ -25,6 +25,7 @@
 #define MAX_ATTEMPTS 3
 
 const char reason_building[] = "another session is building the trees";
+const char reason_no_memory[] = "out of shared memory";
 
 static const char reason_triggers[] = "a trigger of the map is missing or disabled";
 
@@ -148,7 +149,7 @@ access_heap(Relation rel, const char *name, Snapshot snapshot, bool wait, Map **
 		if (status == STORE_READY)
 			return NULL;
 		if (status == STORE_NO_MEMORY)
-			return "out of shared memory";
+			return reason_no_memory;
 		if (status == STORE_BUILDING && !wait)
 			return reason_building;
 	}

@@ -66,6 +66,7 @@ extern void	 catalog_catch_up(Relation rel, Snapshot snapshot);
 /* names.c */
 extern List	   *map_list_names(void);
 extern Oid		map_table_in(Oid schema, const char *name);
+extern Oid		map_table(const char *name);
 extern Relation map_open(const char *name, LOCKMODE mode, bool must_own, Map **map);
 extern void		check_table_owner(Oid relid);
 

@@ -115,8 +115,9 @@ map_table_in(Oid schema, const char *name)
 	return relid;
 }
 
-static Oid
-table_on_search_path(const char *name)
+/* The same through search_path. */
+Oid
+map_table(const char *name)
 {
 	List	 *path = fetch_search_path(true);
 	Oid		  relid = InvalidOid;
@@ -149,14 +150,14 @@ map_open(const char *name, LOCKMODE mode, bool must_own, Map **map)
 	for (bool last_try = false;;)
 	{
 		uint64 epoch = catalog_epoch;
-		Oid	   relid = table_on_search_path(name);
+		Oid	   relid = map_table(name);
 
 		if (OidIsValid(relid))
 		{
 			if (must_own)
 				check_table_owner(relid);
 			LockRelationOid(relid, mode);
-			if (epoch == catalog_epoch || table_on_search_path(name) == relid)
+			if (epoch == catalog_epoch || map_table(name) == relid)
 			{
 				Relation rel = table_open(relid, NoLock);
 

@@ -270,17 +270,18 @@ store_list_planes(StoreSource *source, List **planes)
 	return true;
 }
 
-/* Roughly what share of the store's entries a box holds. */
+/* Roughly how many entries a box holds or, with no box, a cube around an entry. */
 bool
 store_estimate(StoreSource *source, const PlaneName *plane, const GeomBox *box,
-			   double *share)
+			   double half_width, double *inside, double *total)
 {
 	const Forest *forest = &source->store->forest;
 
 	if (!lock_for_reading(source))
 		return false;
-	*share =
-		forest_estimate(forest, plane, box) / (double) Max(forest->state->count, 1);
+	*inside = box != NULL ? forest_estimate(forest, plane, box)
+						  : forest_estimate_around(forest, half_width);
+	*total = (double) forest->state->count;
 	store_unlock(source->store);
 	return true;
 }

@@ -105,7 +105,8 @@ extern bool	 store_search(StoreSource *source, const MapQuery *query, Snapshot s
 						  Search *search);
 extern bool	 store_list_planes(StoreSource *source, List **planes);
 extern bool	 store_estimate(StoreSource *source, const PlaneName *plane,
-							const GeomBox *box, double *share);
+							const GeomBox *box, double half_width, double *inside,
+							double *total);
 extern bool	 store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row);
 extern const char *store_validate(StoreSource *source);
 
