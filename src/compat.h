@@ -55,10 +55,10 @@
 
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
-#define EXPLAIN_FORMAT_H "commands/explain.h"
+#define EXPLAIN_PROPERTY_HEADER "commands/explain.h"
 #define PathKeyAscends(key) ((key)->pk_strategy == BTLessStrategyNumber)
 #else
-#define EXPLAIN_FORMAT_H "commands/explain_format.h"
+#define EXPLAIN_PROPERTY_HEADER "commands/explain_format.h"
 #define PathKeyAscends(key) ((key)->pk_cmptype == COMPARE_LT)
 #endif
 

@@ -26,7 +26,7 @@
 #include "planner/clause.h"
 #include "planner/mapscan.h"
 
-#include EXPLAIN_FORMAT_H
+#include EXPLAIN_PROPERTY_HEADER
 
 /* The parts of a scan, in the order that they run. */
 #define STEP_SEARCH 0x01	   /* ask the trees, or ask them for the next batch */
