@@ -1,0 +1,215 @@
+/*
+ * forest_test.c
+ *		Cells, the arena, the choice of frames, and what a forest costs in memory.
+ */
+#include "world.h"
+
+static uint32_t
+cell_of(const Frame *frame, double coordinate)
+{
+	return frame_step(frame, 0, coordinate) >> FRAME_STEP_BITS;
+}
+
+static void
+cells_never_wrap_or_run_backward(void)
+{
+	Frame unit = {{0, 0, 0}, 32768};
+
+	CHECK(cell_of(&unit, 0) == 0x8000 && cell_of(&unit, -1e-300) == 0x7fff);
+	CHECK(cell_of(&unit, nextafter(1, 0)) == 0x8000 && cell_of(&unit, 1) == 0x8001);
+	for (int i = 0; i < 20000; i++)
+	{
+		Frame  frame = {{0, 0, 0}, random_magnitude(-100, 150)};
+		double border = (random_below(70000) - 35000) * (frame.extent / 32768);
+
+		CHECK(cell_of(&frame, nextafter(frame.extent, 0)) == 0xffff);
+		CHECK(cell_of(&frame, INFINITY) == 0xffff && cell_of(&frame, -INFINITY) == 0);
+		frame.centre[0] = random_below(2) * frame.extent * random_magnitude(-3, 9);
+		border += frame.centre[0];
+		CHECK(frame_step(&frame, 0, nextafter(border, -INFINITY)) <=
+			  frame_step(&frame, 0, border));
+	}
+}
+
+/* Each object is filled with its own number, so an overlap would show. */
+static void
+arena_objects_stay_apart(void)
+{
+	World	*world = world_create(terrain_numbered(0), 1, 0, 0, false);
+	Arena	*arena = &world->writer.arena;
+	ArenaRef refs[256] = {ARENA_NULL};
+	size_t	 sizes[256] = {0};
+	size_t	 live = 0;
+
+	host_failure_percent = 20;
+	for (int step = 0; step < 20000; step++)
+	{
+		int i = random_below(COUNT_OF(refs));
+
+		if (refs[i] != ARENA_NULL)
+		{
+			const uint8_t *bytes = arena_at(&world_read(world)->arena, refs[i]);
+
+			CHECK(bytes[0] == i && memcmp(bytes, bytes + 1, sizes[i] - 1) == 0);
+			arena_free(arena, refs[i]);
+			live -= sizes[i];
+		}
+		sizes[i] = (size_t) random_magnitude(0, 5);
+		refs[i] = arena_alloc(arena, sizes[i]);
+		if (refs[i] != ARENA_NULL)
+		{
+			CHECK(arena_round(sizes[i]) >= sizes[i]);
+			sizes[i] = arena_round(sizes[i]);
+			memset(arena_at(arena, refs[i]), i, sizes[i]);
+			live += sizes[i];
+		}
+		CHECK(world->state.arena.live_bytes == live);
+	}
+	host_failure_percent = 0;
+	world_destroy(world);
+}
+
+static void
+sound_after_every_change(void)
+{
+	for (int terrain = 0; terrain < TERRAINS; terrain++)
+	{
+		World *world = world_create(terrain_numbered(terrain), 60, terrain % 8,
+									random_below(2) ? 0 : 1024, false);
+
+		world->nplanes = 1 + random_below(3);
+		for (int step = 0; step < 200; step++)
+		{
+			world_stir(world, 1);
+			CHECK(forest_tend(&world->writer, 1));
+			world_check(world);
+		}
+		world_destroy(world);
+	}
+}
+
+static void
+validation_finds_damage(void)
+{
+	World *world = world_create(terrain_numbered(0), 100, ALL_FIELDS, 1024, false);
+	Entry *entry;
+	Entry  sound;
+
+	world_fill(world, 0, world->capacity);
+	entry = world_entry(&world->writer, 7);
+	sound = *entry;
+	for (int fault = 0; fault < 4; fault++)
+	{
+		entry->pos[0] += fault == 0;
+		entry->slot += fault == 1;
+		entry->offset += fault == 2;
+		entry->layers |= (uint64_t) (fault == 3) << 40;
+		CHECK(forest_validate(world_read(world)) != NULL);
+		*entry = sound;
+	}
+	world_destroy(world);
+}
+
+/* The frame covers nine in ten, and its cells are neither crowded nor nearly empty. */
+static void
+check_frame(World *world)
+{
+	const Plane *plane = world_plane(world, 0);
+	const Tree	*tree = &plane->trees[plane->side];
+	int			 inside = 0;
+	int			 lonely = 0;
+	int			 crowded = 0;
+
+	for (int key = 0; key < world->capacity; key++)
+	{
+		const double *pos = world->rows[key].entry.pos;
+		uint32_t	  mates =
+			tree_find(&world->reader.arena, tree, frame_leaf(&tree->frame, pos))
+				->u.leaf.count;
+
+		inside += frame_classify(&tree->frame, pos) == FRAME_INSIDE;
+		lonely += mates < 3;
+		crowded += mates > 400;
+	}
+	CHECK(inside >= 0.9 * world->capacity);
+	CHECK(lonely < world->capacity / 2 && crowded < world->capacity / 2);
+}
+
+static void
+frames_fit_the_world(void)
+{
+	static const Terrain terrains[] = {
+		{SHAPE_UNIFORM, 0, 1000},  {SHAPE_CLUSTERED, 0, 1000}, {SHAPE_FLAT, 0, 1000},
+		{SHAPE_FLAT, 0, 1e9},	   {SHAPE_UNIFORM, 0, 1e-6},   {SHAPE_FLAT, 1e9, 100},
+		{SHAPE_OUTLIERS, 0, 1000}, {SHAPE_LINE, 0, 1e150}};
+	World *roaming = NULL;
+
+	for (int i = 0; i < 2 * COUNT_OF(terrains); i++)
+	{
+		World *world = world_create(terrains[i / 2], 5000, 0, 0, i % 2);
+
+		world_fill(world, 0, world->capacity);
+		world->state.loading = false;
+		CHECK(forest_tend(&world->writer, INT64_MAX));
+		check_frame(world);
+		world_destroy(world);
+	}
+
+	roaming = world_create(terrains[0], 3000, 0, 0, false);
+	for (int i = 0; i < COUNT_OF(terrains); i++)
+	{
+		roaming->terrain = terrains[i];
+		world_fill(roaming, 0, roaming->capacity);
+		world_fill(roaming, 0, roaming->capacity);
+		check_frame(roaming);
+	}
+	world_destroy(roaming);
+}
+
+/* What may stay in an empty forest: its table of blocks, and a few buckets. */
+static void
+check_memory_returns(World *world, size_t bytes_per_row)
+{
+	const ArenaState *arena = &world->state.arena;
+	size_t			  first;
+
+	world_fill(world, 0, world->capacity);
+	first = arena->live_bytes;
+	CHECK(first < bytes_per_row * world->capacity);
+	for (int round = 0; round < 2; round++)
+		world_fill(world, 0, world->capacity);
+	CHECK(arena->live_bytes < 1.5 * first && arena->reserved_bytes < 3 * first);
+	world_check(world);
+
+	world_remove(world, 0, world->capacity);
+	CHECK(world->state.nplanes == 0);
+	CHECK(arena->live_bytes <= world->state.npages * sizeof(ForestPage) + 256);
+	CHECK(arena->reserved_bytes < first / 2);
+	world_destroy(world);
+}
+
+static void
+memory_follows_the_rows(void)
+{
+	Terrain one_point = {SHAPE_UNIFORM, 5, 0};
+	World  *world;
+
+	check_memory_returns(world_create(terrain_numbered(0), 20000, 0, 0, false), 100);
+	check_memory_returns(world_create(one_point, 20000, ALL_FIELDS, 0, false), 130);
+
+	world = world_create(terrain_numbered(0), 20000, 0, 0, false);
+	world->nplanes = 1000;
+	check_memory_returns(world, 250);
+}
+
+int
+main(void)
+{
+	RUN(cells_never_wrap_or_run_backward);
+	RUN(arena_objects_stay_apart);
+	RUN(sound_after_every_change);
+	RUN(validation_finds_damage);
+	RUN(frames_fit_the_world);
+	RUN(memory_follows_the_rows);
+	return check_done();
+}

@@ -1,0 +1,326 @@
+/*
+ * world.h
+ *		A forest beside a plain array of the same rows, and worlds to fill them with.
+ *
+ * Changes go through one view of the forest and checks through another, as in two
+ * processes.  The host counts its bytes and can be made to fail.
+ */
+#ifndef PLANETREE_WORLD_H
+#define PLANETREE_WORLD_H
+
+#include <string.h>
+
+#include "check.h"
+#include "core/forest.h"
+
+#define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
+#define ALL_FIELDS (ENTRY_LAYERS | ENTRY_REACH | ENTRY_STAMP)
+#define ROWS_PER_BLOCK 50
+
+/* Values of xmin, besides 0. */
+#define XMIN_VISIBLE 1
+#define XMIN_INVISIBLE 2
+
+typedef enum Shape
+{
+	SHAPE_UNIFORM,
+	SHAPE_FLAT,
+	SHAPE_CLUSTERED,
+	SHAPE_LINE,
+	SHAPE_PILES,
+	SHAPE_LATTICE,	/* on the borders of cells, or one bit to either side */
+	SHAPE_OUTLIERS, /* one in twenty is anywhere at all */
+	SHAPES
+} Shape;
+
+typedef struct Terrain
+{
+	Shape  shape;
+	double centre;
+	double size; /* half the width */
+} Terrain;
+
+typedef struct World
+{
+	ForestState state;
+	Forest		writer;
+	Forest		reader;
+	Terrain		terrain;
+	int			nplanes;
+	int			capacity;
+	ForestRow  *rows; /* by key; plane.length is 0 where there is none */
+} World;
+
+static size_t host_bytes;
+static int	  host_failure_percent;
+static long	  host_failures;
+
+static inline ArenaHandle
+host_obtain(size_t size)
+{
+	if (host_failure_percent > 0 && random_below(100) < host_failure_percent)
+	{
+		host_failures++;
+		return 0;
+	}
+	host_bytes += size;
+	return (uintptr_t) memset(malloc(size), 0x7f, size);
+}
+
+static inline void *
+host_address(ArenaHandle handle)
+{
+	return (void *) (uintptr_t) handle;
+}
+
+static inline void
+host_release(ArenaHandle handle, size_t size)
+{
+	host_bytes -= size;
+	free(host_address(handle));
+}
+
+static inline PlaneName
+plane_named(int number)
+{
+	PlaneName name;
+
+	name.length = (uint8_t) snprintf(name.bytes, sizeof(name.bytes), "p%d", number);
+	return name;
+}
+
+static inline double
+random_magnitude(int lowest, int highest)
+{
+	return pow(10, random_between(lowest, highest));
+}
+
+static inline double
+legal_coordinate(double value)
+{
+	return fmax(-GEOM_MAX_COORDINATE, fmin(value, GEOM_MAX_COORDINATE));
+}
+
+static inline void
+terrain_point(const Terrain *terrain, double pos[3])
+{
+	int	   group = random_below(20);
+	double along = random_between(-1, 1);
+
+	for (int i = 0; i < 3; i++)
+	{
+		double unit = random_between(-1, 1);
+
+		if (terrain->shape == SHAPE_FLAT && i == 2)
+			unit = 0;
+		else if (terrain->shape == SHAPE_CLUSTERED)
+			unit = sin(group * (i + 1.3)) + unit * unit * unit / 20;
+		else if (terrain->shape == SHAPE_LINE)
+			unit = along;
+		else if (terrain->shape == SHAPE_PILES && group > 1)
+			unit = sin((group % 3) * (i + 1.3));
+		else if (terrain->shape == SHAPE_LATTICE)
+			unit = (random_below(11) - 5) / (group < 10 ? 4.0 : FRAME_HALF_CELLS);
+
+		pos[i] = terrain->centre + unit * terrain->size;
+		if (terrain->shape == SHAPE_LATTICE && random_below(3) == 0)
+			pos[i] = nextafter(pos[i], random_below(2) ? INFINITY : -INFINITY);
+		if (terrain->shape == SHAPE_OUTLIERS && group == 0 && random_below(3) > 0)
+			pos[i] += unit * (random_below(2) ? terrain->size * random_magnitude(0, 6)
+											  : random_magnitude(0, 151));
+		pos[i] = legal_coordinate(pos[i]);
+	}
+}
+
+/* Each shape at each scale, as the number runs up to TERRAINS. */
+#define TERRAINS (SHAPES * 8)
+
+static inline Terrain
+terrain_numbered(int number)
+{
+	static const double scales[TERRAINS / SHAPES][2] = {
+		{0, 1024},	{0, 1e-3},	 {0, 1e-160}, {0, 1e150},
+		{1e9, 100}, {1e9, 1e-6}, {0, 32768},  {-9e149, 1e140}};
+	const double *scale = scales[number % TERRAINS / SHAPES];
+
+	return (Terrain){(Shape) (number % SHAPES), scale[0], scale[1]};
+}
+
+static inline World *
+world_create(Terrain terrain, int capacity, unsigned fields, double extent,
+			 bool loading)
+{
+	static const ArenaHost host = {host_obtain, host_address, host_release};
+	World				  *world = calloc(1, sizeof(World));
+
+	world->terrain = terrain;
+	world->nplanes = 1;
+	world->capacity = capacity;
+	world->rows = calloc(capacity, sizeof(ForestRow));
+	forest_attach(&world->writer, &world->state, &host);
+	forest_attach(&world->reader, &world->state, &host);
+	forest_init(&world->writer, fields, extent, loading);
+	return world;
+}
+
+static inline const Forest *
+world_read(World *world)
+{
+	CHECK(arena_refresh(&world->reader.arena));
+	return &world->reader;
+}
+
+static inline bool
+world_has(const World *world, int key)
+{
+	return world->rows[key].plane.length > 0;
+}
+
+static inline Entry *
+world_entry(const Forest *forest, int key)
+{
+	return forest_find(forest, key / ROWS_PER_BLOCK, key % ROWS_PER_BLOCK + 1);
+}
+
+/* Ids are distinct, of both signs, and not in the order of keys. */
+static inline ForestRow
+world_row(const World *world, int key)
+{
+	ForestRow row = {.entry = {.id = (int64_t) key * 7919 % 1000003 - 500000,
+							   .xmin = random_below(3),
+							   .block = key / ROWS_PER_BLOCK,
+							   .offset = key % ROWS_PER_BLOCK + 1,
+							   .null_stamp = random_below(10) == 0,
+							   .layers = random_below(8),
+							   .stamp = random_below(100)},
+					 .plane = plane_named(random_below(world->nplanes))};
+
+	terrain_point(&world->terrain, row.entry.pos);
+	if (random_below(100) == 0)
+		row.entry.layers = (uint64_t) 1 << 63;
+	if (random_below(3) == 0)
+		row.entry.reach = world->terrain.size * random_magnitude(-6, -1);
+	if (random_below(500) == 0)
+		row.entry.reach =
+			random_below(4) ? world->terrain.size * random_magnitude(-1, 2) : INFINITY;
+	return row;
+}
+
+static inline bool
+world_put(World *world, int key, ForestRow row)
+{
+	const ForestRow *batch = &row;
+
+	forest_prefetch(&world->writer, &batch, 1);
+	if (!forest_put(&world->writer, &row))
+		return false;
+	world->rows[key] = row;
+	return true;
+}
+
+/* Remove the rows with keys from first up to end. */
+static inline void
+world_remove(World *world, int first, int end)
+{
+	while (first < end)
+	{
+		Entry *batch[FOREST_BATCH];
+		int	   count = 0;
+
+		for (; first < end && count < FOREST_BATCH; first++)
+		{
+			if (world_has(world, first))
+				batch[count++] = world_entry(&world->writer, first);
+			world->rows[first].plane.length = 0;
+		}
+		forest_remove(&world->writer, batch, count);
+	}
+}
+
+/* Put visible rows at the keys from first up to end, tending as a writer does. */
+static inline void
+world_fill(World *world, int first, int end)
+{
+	for (int key = first; key < end; key++)
+	{
+		ForestRow row = world_row(world, key);
+
+		row.entry.xmin = 0;
+		CHECK(world_put(world, key, row) && forest_tend(&world->writer, 4));
+	}
+	CHECK(forest_tend(&world->writer, INT64_MAX));
+}
+
+/* Add, replace and remove rows at random. */
+static inline void
+world_stir(World *world, int changes)
+{
+	for (int i = 0; i < changes; i++)
+	{
+		int key = random_below(world->capacity);
+
+		if (random_below(4) == 0)
+			world_remove(world, key, key + 1);
+		else
+			CHECK(world_put(world, key, world_row(world, key)) ||
+				  host_failure_percent > 0);
+	}
+}
+
+static inline const Plane *
+world_plane(World *world, int number)
+{
+	PlaneName name = plane_named(number);
+	ArenaRef  ref = plane_find(world_read(world), &name);
+
+	return ref != ARENA_NULL ? forest_plane_at(&world->reader, ref) : NULL;
+}
+
+static inline bool
+world_is_migrating(World *world)
+{
+	const Plane *plane = world_plane(world, 0);
+
+	return plane != NULL && plane->trees[0].count > 0 && plane->trees[1].count > 0;
+}
+
+/* The forest is sound, and holds the array's rows and no others. */
+static inline void
+world_check(World *world)
+{
+	const Forest *forest = world_read(world);
+	const char	 *fault = forest_validate(forest);
+	uint64_t	  count = 0;
+
+	if (!CHECK(fault == NULL))
+		printf("# %s\n", fault);
+	for (int key = 0; key < world->capacity; key++)
+	{
+		const ForestRow *row = &world->rows[key];
+		const Entry		*entry = world_entry(forest, key);
+
+		if (!CHECK((entry != NULL) == world_has(world, key)) || entry == NULL)
+			continue;
+		count++;
+		CHECK(entry->id == row->entry.id && entry->pos[0] == row->entry.pos[0] &&
+			  entry->pos[1] == row->entry.pos[1] && entry->pos[2] == row->entry.pos[2]);
+		CHECK(plane_name_equal(&forest_plane_at(forest, entry->plane)->name,
+							   &row->plane));
+	}
+	CHECK(world->state.count == count);
+	CHECK(world->state.arena.reserved_bytes == host_bytes);
+}
+
+static inline void
+world_destroy(World *world)
+{
+	world_check(world);
+	forest_clear(&world->writer);
+	CHECK(host_bytes == 0);
+	arena_detach(&world->writer.arena);
+	arena_detach(&world->reader.arena);
+	free(world->rows);
+	free(world);
+}
+
+#endif /* PLANETREE_WORLD_H */
