@@ -4,6 +4,7 @@
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "utils/array.h"
 #include "utils/builtins.h"
 
@@ -29,17 +30,22 @@ typedef struct Known
 	char  status;
 } Known;
 
+/* Folding the halves first would make ids such as n << 32 | n all collide. */
+static inline uint32
+hash_id(int64 id)
+{
+	return murmurhash32((uint32) id ^ murmurhash32((uint32) ((uint64) id >> 32)));
+}
+
 #define SH_PREFIX known
 #define SH_ELEMENT_TYPE Known
 #define SH_KEY_TYPE int64
 #define SH_KEY id
-#define SH_HASH_KEY(table, key)                                                        \
-	murmurhash32((uint32) ((uint64) (key) ^ (uint64) (key) >> 32))
+#define SH_HASH_KEY(table, key) hash_id(key)
 #define SH_EQUAL(table, a, b) ((a) == (b))
 #define SH_SCOPE static inline
 #define SH_DECLARE
 #define SH_DEFINE
-#include "common/hashfn.h"
 #include "lib/simplehash.h"
 
 /* NULL elements take no room in an array, so the ids lie side by side. */

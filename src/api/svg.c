@@ -170,7 +170,8 @@ planemap_svg(PG_FUNCTION_ARGS)
 		"</g>\n<text x=\"%.0f\" y=\"%.0f\" font-family=\"sans-serif\" font-size=\"14\">",
 		MARGIN, height - MARGIN);
 	append_text(&out, call.plane.bytes, call.plane.length);
-	appendStringInfo(&out, ": %zu items in %zu cells", search->count, cells);
+	appendStringInfo(&out, ": %zu item%s in %zu cell%s", search->count,
+					 search->count == 1 ? "" : "s", cells, cells == 1 ? "" : "s");
 	if (cells > 0)
 		appendStringInfo(&out, " of width %.3g",
 						 search->frame.extent / FRAME_HALF_CELLS);
