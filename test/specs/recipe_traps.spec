@@ -11,6 +11,7 @@ teardown { DROP TABLE e; }
 
 session one
 step begin1 { BEGIN; }
+step repeatable1 { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step serializable1 { BEGIN ISOLATION LEVEL SERIALIZABLE; }
 step teleport { UPDATE e SET pos = 'w(500,0,0)' WHERE id = 1; }
 step lock1 { DO $$ BEGIN PERFORM pg_advisory_xact_lock(hashtext('w')); END $$; }
@@ -23,6 +24,7 @@ step show { SELECT * FROM e ORDER BY id; }
 
 session two
 step begin2 { BEGIN; }
+step repeatable2 { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step serializable2 { BEGIN ISOLATION LEVEL SERIALIZABLE; }
 step blast_by_join { UPDATE e SET hp = hp - 5 FROM planemap_within('w(0,0,0)', 5) w WHERE e.id = w.id; }
 step blast_by_predicate { UPDATE e SET hp = hp - 5 WHERE planeitem_within(pos, 'w(0,0,0)', 5); }
@@ -41,3 +43,6 @@ permutation begin1 teleport blast_by_predicate commit1 show
 permutation begin1 begin2 spawn1 spawn2 commit1 commit2 show
 permutation begin1 begin2 lock1 spawn1 lock2 commit1 spawn2 commit2 show
 permutation serializable1 serializable2 spawn1 spawn2 commit1 commit2 show
+
+# Taking turns is no cure if the snapshot is older than the wait.
+permutation repeatable1 repeatable2 lock1 spawn1 lock2 commit1 spawn2 commit2 show

@@ -35,7 +35,7 @@ sub answers_ok
 
 for my $file (@files)
 {
-	my ($name) = $file =~ m{([^/]*)$};
+	my ($name) = $file             =~ m{([^/]*)$};
 	my $lines  = slurp_file($file) =~ tr/\n//;
 	my $quoted = $file             =~ s/'/''/gr;
 
@@ -56,8 +56,14 @@ for my $file (@files)
 	my ($planes, $items) = split /\|/,
 	  $node->safe_psql('postgres', 'SELECT count(*), sum(items) FROM planemap_planes');
 	is($items, $lines - 1, "$name: the map holds every row");
-	is($node->safe_psql('postgres', 'SELECT count(*) FROM planemap_planes WHERE just_out + way_out > 0.1 * items'),
-		0, "$name: each extent covers nine rows in ten");
+	is(
+		$node->safe_psql(
+			'postgres',
+			'SELECT count(*) FROM planemap_planes WHERE just_out + way_out > 0.1 * items'
+		),
+		0,
+		"$name: each extent covers nine rows in ten"
+	);
 
 	my $per_plane = $planes > 1 ? 3 : 8;
 	$node->safe_psql('postgres', "CALL oracle.ask('seed 1', $per_plane, 40)");
