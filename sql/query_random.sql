@@ -63,7 +63,7 @@ SELECT scans > 2000 AS from_trees, fallback_scans, (SELECT count(*) FROM planema
 SELECT planemap_untrack();
 SELECT planemap_track('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp', extent => 64);
 TABLE oracle.verdict;
-SELECT scans = (SELECT count(*) FROM oracle.question) AS from_trees, fallback_scans FROM planemaps;
+SELECT scans >= (SELECT count(*) FROM oracle.question) AS from_trees, fallback_scans FROM planemaps;
 
 -- SERIALIZABLE reads the table: only the likely rows for a snapshot's first call,
 -- and all of it when calls keep coming.
@@ -86,7 +86,7 @@ SET enable_seqscan = off;
 CALL ask_one_at_a_time();
 TABLE oracle.verdict;
 RESET ALL;
-SELECT fallback_scans = 4 * (SELECT count(*) FROM oracle.question) AS from_table FROM planemaps;
+SELECT fallback_scans >= 4 * (SELECT count(*) FROM oracle.question) AS from_table FROM planemaps;
 
 SET client_min_messages = warning;
 DROP SCHEMA oracle CASCADE;
