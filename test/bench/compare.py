@@ -1,0 +1,224 @@
+"""planetree beside the indexes of PostgreSQL, on one world: still, then moving."""
+
+from dataclasses import dataclass
+
+import moves
+import peers
+import queries
+import singles
+import worlds
+from options import Options
+from peers import PLANETREE, Cell, Peer
+from race import Race
+from results import Section, Table, progress
+from server import Server
+from worlds import World
+
+PARTS = [*queries.WORK, "pairs", "move", "tick", "single"]
+MOVING_WORK = ["interest", "box", "radius", "rows", "nearest"]
+OBSERVERS = 1000
+WARM_ROUNDS = 3
+CELL_SIZES = [0.5, 1, 2, 4]  # in half-widths of the box
+
+# Joining these to themselves takes minutes on a large world.
+SLOW_JOINS = {"postgis_nd", "cube", "planetree_gist"}
+
+
+@dataclass
+class Comparison:
+    server: Server
+    options: Options
+    section: Section
+    parts: set[str]
+    rounds: int
+
+    def run(self, world: World, key: str, entrants: list[Peer]) -> None:
+        server = self.server
+        server.clear()
+        self.rows = worlds.load(server, world)
+        self.table: Table = self.section.table(
+            key,
+            f"{self.rows:,} rows, {world.name}",
+            "Microseconds of server CPU time, unless a row names its unit.",
+        )
+        chosen = [peer for peer in entrants if self.options.wants_peer(peer.name)]
+        self.peers = peers.available(server, self.section, chosen)
+        self._load()
+
+        work = self.parts | ({"interest"} if "tick" in self.parts else set())
+        self.races: dict[str, Race] = {}
+        for name, (label, spell) in queries.WORK.items():
+            spellings = queries.spellings(spell, self.peers, self.sizes)
+            if name in work and spellings:
+                progress(f"  {label}, still")
+                self.races[name] = Race(server, spellings)
+                self.races[name].run(self.table, f"{label}, still", self.rounds)
+        if "pairs" in self.parts:
+            self._pairs()
+        if self.parts & {"move", "tick", *MOVING_WORK}:
+            self._moving()
+        if "single" in self.parts and not world.file:
+            self._singles()
+        server.assert_trees_answered()
+
+    def _load(self) -> None:
+        server = self.server
+        server.run("CREATE TABLE planes AS SELECT DISTINCT plane FROM source")
+        several = server.value("SELECT count(*) > 1 FROM planes")
+
+        # The map sizes the queries, so it is there even if it is not measured.
+        for peer in [PLANETREE, *(p for p in self.peers if p is not PLANETREE)]:
+            progress(f"  loading {peer.label}")
+            if isinstance(peer, Cell):
+                self._tune(peer)
+            peer.create(server)
+            time, _ = server.timed(peer.index(several))
+            if peer is PLANETREE:
+                time += server.timed(PLANETREE.build())[0]
+                self.sizes = worlds.calibrate(server, peer.name)
+            if peer in self.peers:
+                built = time / 1000 if peer.index(several) else 0
+                self.table.add("index build, ms", peer.label, built)
+            peer.prewarm(server)
+
+        # An observer knows what was in its area one step ago.
+        server.run(
+            f"""UPDATE probe SET known = ARRAY(SELECT id FROM planemap_within(
+                    planeitem(plane, x - {self.sizes.step}, y, z), {self.sizes.radius},
+                    '{PLANETREE.name}'))"""
+        )
+        server.run("VACUUM (FULL, ANALYZE) probe")
+        server.run("VACUUM probe")
+        server.run("SELECT pg_prewarm('probe'), pg_prewarm('probe_pkey')")
+        server.run("CHECKPOINT")
+
+    def _tune(self, peer: Cell) -> None:
+        """Find the cell size with the fastest box, on the whole world."""
+        spellings, trials = {}, {}
+        for i, factor in enumerate(CELL_SIZES):
+            trial = trials[str(factor)] = Cell(f"trial{i}", "")
+            trial.resize(factor * self.sizes.half)
+            self.server.run(
+                f"CREATE TABLE {trial.table} AS SELECT id, {trial.position} FROM source;"
+                + trial.index(True)
+            )
+            self.server.run(f"VACUUM {trial.table}")
+            trial.prewarm(self.server)
+            spellings[str(factor)] = queries.box(trial, self.sizes)
+        race, times = Race(self.server, spellings), Table("", "", "")
+        for _ in range(3):
+            race.round(times, "box")
+        best = min(trials, key=times.row("box").__getitem__)
+        peer.resize(trials[best].size)
+        self.table.caption += f" The best cell is {best} times the box's half-width."
+        self.server.run(f"DROP TABLE {', '.join(t.table for t in trials.values())}")
+
+    def _pairs(self) -> None:
+        answers = {}
+        for peer in self.peers:
+            if isinstance(peer, Cell) or (
+                peer.name in SLOW_JOINS and self.rows > 20_000
+            ):
+                continue
+            progress(f"  all close pairs, {peer.label}")
+            if peer.dimensions:
+                self.server.run("SET enable_bitmapscan = off")
+            else:
+                self.server.run("SET enable_mergejoin = off")
+            for _ in range(3 if peer is PLANETREE or self.rows <= 20_000 else 1):
+                time, rows = self.server.timed(queries.pairs(peer, self.sizes))
+                self.table.add("all close pairs, ms", peer.label, time / 1000)
+                answers[peer.label] = rows[0]
+            self.server.run("RESET ALL")
+        if len(set(answers.values())) > 1:
+            raise AssertionError(f"pairs differ: {answers}")
+        for count, _ in set(answers.values()):
+            self.table.add("all close pairs, ms", "rows returned", count)
+
+    def _moving(self) -> None:
+        server, table = self.server, self.table
+        progress("  moving")
+        for _ in range(WARM_ROUNDS):
+            moves.draw(server, self.sizes)
+            for peer in self.peers:
+                moves.apply(server, peer)
+
+        # The best spelling of a query may be another one now.
+        races = {
+            queries.WORK[name][0]: Race(
+                server, queries.spellings(queries.WORK[name][1], self.peers, self.sizes)
+            )
+            for name in MOVING_WORK
+            if name in self.races
+        }
+        disk = {peer.name: moves.disk_bytes(server, peer) for peer in self.peers}
+        moved = 0
+        for number in range(self.rounds):
+            progress(f"  moving, round {number + 1} of {self.rounds}")
+            count = moves.draw(server, self.sizes)
+            moved += count
+            costs = {peer.label: moves.apply(server, peer) for peer in self.peers}
+            for label, race in races.items():
+                race.round(table, f"{label}, moving")
+            for name, cost in costs.items():
+                table.add("batched move, a row", name, cost.microseconds / count)
+                table.add("WAL, bytes a move", name, cost.wal_bytes / count)
+            for name, plan in (
+                races["interest"].plans.items() if "interest" in races else []
+            ):
+                tick = costs[name].microseconds + OBSERVERS * plan.cost
+                table.add("full tick, ms", name, tick / 1000)
+        for peer in self.peers:
+            growth = moves.disk_bytes(server, peer) - disk[peer.name]
+            table.add("disk growth, bytes a move", peer.label, growth / moved)
+        for label, race in races.items():
+            table.add(f"{label}, moving", "rows returned", race.check())
+
+    def _singles(self) -> None:
+        progress("  single statements")
+        radius = queries.spellings(queries.radius, self.peers, self.sizes)
+        for name, plan in Race(self.server, radius).plans.items():
+            query = plan.statement("= :n")
+            script = f"\\set n random(0, {worlds.PROBES - 1})\n{query};"
+            options = " ".join(f"-c {k}={v}" for k, v in plan.settings().items())
+            batch = plan.affordable(1000)
+            for time in singles.measure(self.server, script, batch, 0, options):
+                self.table.add("single radius, pgbench", name, time)
+        for seed in range(3 if self.rounds > 3 else 1):
+            for peer in self.peers:
+                script = singles.move_script(peer, self.rows, self.sizes)
+                for time in singles.measure(self.server, script, 1000, seed):
+                    self.table.add("single move, pgbench", peer.label, time)
+
+
+def _parts(options: Options) -> set[str]:
+    return set(options.only.intersection(PARTS) or PARTS)
+
+
+def main_world(server: Server, options: Options, section: Section) -> None:
+    comparison = Comparison(server, options, section, _parts(options), rounds=5)
+    comparison.run(worlds.clustered(options.rows), "main", peers.ALL)
+
+
+def flat_world(server: Server, options: Options, section: Section) -> None:
+    planar = [PLANETREE, *(peer for peer in peers.ALL if peer.dimensions == 2)]
+    comparison = Comparison(server, options, section, {"nearest_flat"}, rounds=5)
+    comparison.run(worlds.flat(options.rows), "flat", planar)
+
+
+def other_worlds(server: Server, options: Options, section: Section) -> None:
+    parts = _parts(options) & {"box", "radius", "nearest", "move"} or {"box"}
+    comparison = Comparison(server, options, section, parts, rounds=3)
+    tenth, hundredth = options.rows // 10, options.rows // 100
+    if not worlds.files():
+        section.note("Real game data was skipped: PLANETREE_DATA has no CSV files.")
+    for world in [
+        worlds.clustered(hundredth),
+        worlds.clustered(tenth),
+        worlds.clustered(tenth, "clustered, on 10 planes", planes=10),
+        worlds.uniform(hundredth),
+        worlds.uniform(tenth),
+        worlds.uniform(options.rows),
+        *worlds.files(),
+    ]:
+        comparison.run(world, world.name, peers.ALL)

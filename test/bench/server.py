@@ -1,0 +1,68 @@
+"""A connection to the throwaway server, and the CPU time of its process."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, Sequence
+
+import psycopg
+
+Row = tuple[Any, ...]
+
+
+def cpu_microseconds(pid: int) -> float:
+    """Exact only while the process sleeps: the kernel adds a run when it ends."""
+    stat = Path(f"/proc/{pid}/stat")
+    while stat.read_text().rpartition(")")[2].split()[0] == "R":
+        os.sched_yield()
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1000
+
+
+class Server:
+    def __init__(self) -> None:
+        self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def restart(self) -> None:
+        self.close()
+        log = Path(os.environ["PGHOST"], "log")
+        subprocess.run(["pg_ctl", "restart", "-s", "-l", log], check=True)
+        self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
+
+    def run(self, sql: str, values: Sequence[Any] | None = None) -> list[Row]:
+        cursor = self.connection.execute(sql, values)
+        return cursor.fetchall() if cursor.description else []
+
+    def value(self, sql: str, values: Sequence[Any] | None = None) -> Any:
+        return self.run(sql, values)[0][0]
+
+    def cpu(self) -> float:
+        return cpu_microseconds(self.connection.info.backend_pid)
+
+    def timed(self, sql: str) -> tuple[float, list[Row]]:
+        """The server's CPU time in microseconds, and the rows."""
+        start = self.cpu()
+        rows = self.run(sql)
+        return self.cpu() - start, rows
+
+    def install(self, extension: str) -> bool:
+        known = "SELECT FROM pg_available_extensions WHERE name = %s"
+        if not self.connection.execute(known, [extension]).rowcount:
+            return False
+        self.run(f"CREATE EXTENSION IF NOT EXISTS {extension} SCHEMA public")
+        return True
+
+    def clear(self) -> None:
+        """Drop all tables.  The view then frees their maps."""
+        self.run("DROP SCHEMA IF EXISTS bench CASCADE; CREATE SCHEMA bench")
+        self.run("TABLE planemaps")
+
+    def assert_trees_answered(self) -> None:
+        """This settles every map, so it comes after a measurement."""
+        for name, scans, fallbacks in self.run(
+            "SELECT map, scans, fallback_scans FROM planemaps"
+        ):
+            if fallbacks != 0:
+                raise AssertionError(f"{name}: {fallbacks} fallbacks, {scans} scans")
