@@ -257,9 +257,15 @@ append_conditions(StringInfo sql, const char *const *columns, const MapQuery *qu
 		appendStringInfo(
 			sql, " AND (%s::pg_catalog.int8 OPERATOR(pg_catalog.=) $%d) IS NOT TRUE",
 			columns[COLUMN_ID], PARAM_EXCLUDE + 1);
+
+	/*
+	 * The subquery hides k from the planner.  Were k above its guess at the rows
+	 * in range, it would fetch and sort them all, not read an index in order.
+	 */
 	if (query->kind == QUERY_NEAREST && sphere)
 		appendStringInfo(
-			sql, " ORDER BY %s OPERATOR(%s.<->) $%d FETCH FIRST $%d ROWS WITH TIES",
+			sql,
+			" ORDER BY %s OPERATOR(%s.<->) $%d FETCH FIRST (SELECT $%d) ROWS WITH TIES",
 			item, schema, PARAM_CENTRE + 1, PARAM_LIMIT + 1);
 	return params;
 }
