@@ -13,12 +13,16 @@ typedef struct Input
 {
 	const uint8_t *next;
 	const uint8_t *end;
+	uint32_t	   filler;
+	unsigned	   scales; /* how many are in use; the extreme ones are slow */
 } Input;
 
+/* Past its end, the input goes on pseudo-randomly, so even a short one is a scene. */
 static unsigned
 next_byte(Input *in)
 {
-	return in->next < in->end ? *in->next++ : 0;
+	in->filler = in->filler * 1664525 + 1013904223;
+	return in->next < in->end ? *in->next++ : in->filler >> 25;
 }
 
 /* Mostly a small grid, so that things coincide, but at five scales. */
@@ -31,7 +35,7 @@ next_point(Input *in, double point[3])
 	{
 		unsigned byte = next_byte(in);
 
-		point[i] = ((int) (byte % 32) - 16) * units[byte / 32] + 0.0;
+		point[i] = ((int) (byte % 32) - 16) * units[byte / 32 % in->scales] + 0.0;
 	}
 }
 
@@ -99,7 +103,9 @@ try_export(const Bsp *bsp, bool sound)
 int
 LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	Input	   in = {data, data + size};
+	Input	   in = {data, data + size, (uint32_t) size, size % 32 == 0 ? 8 : 5};
+	size_t	   places[3];
+	uint8_t	   values[3];
 	Scene	   scene = {0};
 	BspHeader *image = memcpy(scene_resize(NULL, size + 1), data, size);
 	size_t	   image_size;
@@ -109,7 +115,13 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	try_image(image, size, in);
 	free(image);
 
-	for (unsigned count = next_byte(&in) % 48; count > 0; count--)
+	for (int i = 0; i < 3; i++)
+	{
+		places[i] = next_byte(&in) << 8;
+		places[i] |= next_byte(&in);
+		values[i] = (uint8_t) next_byte(&in);
+	}
+	for (unsigned count = next_byte(&in) % 24; count > 0; count--)
 	{
 		double corner[3][3];
 
@@ -125,13 +137,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	image = (BspHeader *) bsp.header;
 	image_size = bsp_size(image);
-	for (Input changes = in; changes.next < changes.end;)
-	{
-		size_t at = next_byte(&changes) << 8;
-
-		at |= next_byte(&changes);
-		((uint8_t *) image)[at % image_size] = (uint8_t) next_byte(&changes);
-	}
+	for (int i = 0; i < 3; i++)
+		((uint8_t *) image)[places[i] % image_size] ^= values[i];
 	try_image(image, image_size, in);
 	if (bsp_open(&bsp, image, image_size, &scene_host) == NULL)
 		try_export(&bsp, false);

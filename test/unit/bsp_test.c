@@ -4,6 +4,7 @@
  *
  * PLANETREE_RAYS sets how many segments of each kind are cast at each real level.
  */
+#include "core/bsp_part.h"
 #include "scene.h"
 
 static void
@@ -224,6 +225,74 @@ nothing_escapes_a_block(void)
 	}
 }
 
+/* An edge is cut at a whole-numbered point, which rounding would often miss. */
+static void
+a_cut_loses_no_point(void)
+{
+	for (int round = 0; round < 5000; round++)
+	{
+		int		 before = 1 + random_below(99);
+		int		 after = 1 + random_below(99);
+		double	 point[3];
+		double	 ends[2][3];
+		Scene	 scene = {0};
+		BspParts parts;
+		BspParts side[2];
+
+		for (int i = 0; i < 3; i++)
+		{
+			int step = 1 + random_below(999);
+
+			point[i] = random_below(9);
+			ends[0][i] = point[i] - before * step;
+			ends[1][i] = point[i] + after * step;
+		}
+		scene_add(&scene, ends[0], ends[1],
+				  (double[3]){ends[0][0], ends[1][1], ends[0][2]});
+		parts = bsp_parts_of(scene.faces, 1, &scene_host);
+		bsp_parts_split(&parts, (BspPlane){0, point[0]}, scene.faces, &scene_host,
+						side);
+		for (int s = 0; s < 2; s++)
+		{
+			CHECK(geom_box_contains(&side[s].bounds, point));
+			free(side[s].part);
+		}
+		free(parts.part);
+		free(scene.faces);
+	}
+}
+
+/* From the frame's origin, only the ray's own margins cover its rounding. */
+static void
+a_ray_that_grazes_a_cell_visits_it(void)
+{
+	Scene		  scene = {0};
+	Bsp			  bsp;
+	const double *a;
+
+	for (int f = 0; f < 6000; f++)
+	{
+		double p[3] = {random_below(1 << 30), random_below(1 << 30),
+					   random_below(1 << 30)};
+
+		scene_add(&scene, p, (double[3]){p[0] + 9e4, p[1], p[2] + 7e4},
+				  (double[3]){p[0], p[1] + 8e4, p[2] + 7e4});
+	}
+	bsp = scene_build(&scene);
+	a = bsp.header->frame.origin;
+	for (uint32_t r = 0; r < 9 * scene.count; r++)
+	{
+		const Face *face = &scene.faces[r / 9].face;
+		int			stretch = 2 + random_below(99);
+		double		b[3];
+
+		for (int i = 0; i < 3; i++)
+			b[i] = a[i] + stretch * (face->corner[r % 3][i] - a[i]);
+		CHECK(bsp_blocks(&bsp, a, b) || !face_blocks(face, a, b));
+	}
+	discard(&scene, &bsp);
+}
+
 /* The nodes and faces that an average short ray visits in a town. */
 static double
 work_in_town(const Bsp *bsp, double width)
@@ -412,6 +481,8 @@ main(void)
 	if (data != NULL && *data != '\0')
 		RUN(real_levels_agree);
 	RUN(nothing_escapes_a_block);
+	RUN(a_cut_loses_no_point);
+	RUN(a_ray_that_grazes_a_cell_visits_it);
 	RUN(size_and_work_grow_with_the_level);
 	RUN(a_stray_face_does_not_slow_the_rest);
 	RUN(hostile_shapes_stay_within_budget);
