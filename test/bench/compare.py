@@ -17,11 +17,11 @@ from worlds import World
 PARTS = [*queries.WORK, "pairs", "move", "tick", "single"]
 MOVING_WORK = ["interest", "box", "radius", "rows", "nearest"]
 OBSERVERS = 1000
-WARM_ROUNDS = 3
 CELL_SIZES = [0.5, 1, 2, 4]  # in half-widths of the box
 
-# Joining these to themselves takes minutes on a large world.
-SLOW_JOINS = {"postgis_nd", "cube", "planetree_gist"}
+# Joining these to themselves takes long on a large world, and is never fastest.
+SLOW_JOINS = {"postgis_nd", "cube", "planetree_gist", "gist"}
+SMALL_WORLD = 100_000
 
 
 @dataclass
@@ -56,7 +56,9 @@ class Comparison:
         if "pairs" in self.parts:
             self._pairs()
         if self.parts & {"move", "tick", *MOVING_WORK}:
-            self._moving()
+            self._moves()
+        if names := [name for name in MOVING_WORK if name in self.races]:
+            self._moving_queries(names)
         if "single" in self.parts and not world.file:
             self._singles()
         server.assert_trees_answered()
@@ -117,7 +119,7 @@ class Comparison:
         answers = {}
         for peer in self.peers:
             if isinstance(peer, Cell) or (
-                peer.name in SLOW_JOINS and self.rows > 20_000
+                peer.name in SLOW_JOINS and self.rows > SMALL_WORLD
             ):
                 continue
             progress(f"  all close pairs, {peer.label}")
@@ -125,7 +127,7 @@ class Comparison:
                 self.server.run("SET enable_bitmapscan = off")
             else:
                 self.server.run("SET enable_mergejoin = off")
-            for _ in range(3 if peer is PLANETREE or self.rows <= 20_000 else 1):
+            for _ in range(3 if peer is PLANETREE else 1):
                 time, rows = self.server.timed(queries.pairs(peer, self.sizes))
                 self.table.add("all close pairs, ms", peer.label, time / 1000)
                 answers[peer.label] = rows[0]
@@ -135,59 +137,57 @@ class Comparison:
         for count, _ in set(answers.values()):
             self.table.add("all close pairs, ms", "rows returned", count)
 
-    def _moving(self) -> None:
-        server, table = self.server, self.table
-        progress("  moving")
-        for _ in range(WARM_ROUNDS):
-            moves.draw(server, self.sizes)
-            for peer in self.peers:
-                moves.apply(server, peer)
+    def _move_all(self) -> tuple[int, dict[str, moves.Cost]]:
+        count = moves.draw(self.server, self.sizes)
+        return count, {p.label: moves.apply(self.server, p) for p in self.peers}
 
-        # The best spelling of a query may be another one now.
-        races = {
-            queries.WORK[name][0]: Race(
-                server, queries.spellings(queries.WORK[name][1], self.peers, self.sizes)
-            )
-            for name in MOVING_WORK
-            if name in self.races
-        }
+    def _moves(self) -> None:
+        """No query runs meanwhile, or it would pay for pruning and settling."""
+        progress("  batched moves")
+        server, table = self.server, self.table
+        self._move_all()
         disk = {peer.name: moves.disk_bytes(server, peer) for peer in self.peers}
         moved = 0
-        for number in range(self.rounds):
-            progress(f"  moving, round {number + 1} of {self.rounds}")
-            count = moves.draw(server, self.sizes)
+        for _ in range(self.rounds - 1):
+            count, costs = self._move_all()
             moved += count
-            costs = {peer.label: moves.apply(server, peer) for peer in self.peers}
-            for label, race in races.items():
-                race.round(table, f"{label}, moving")
             for name, cost in costs.items():
                 table.add("batched move, a row", name, cost.microseconds / count)
                 table.add("WAL, bytes a move", name, cost.wal_bytes / count)
-            for name, plan in (
-                races["interest"].plans.items() if "interest" in races else []
-            ):
-                tick = costs[name].microseconds + OBSERVERS * plan.cost
-                table.add("full tick, ms", name, tick / 1000)
         for peer in self.peers:
             growth = moves.disk_bytes(server, peer) - disk[peer.name]
             table.add("disk growth, bytes a move", peer.label, growth / moved)
+
+    def _moving_queries(self, names: list[str]) -> None:
+        # The best spelling of a query may be another one now.
+        races = {}
+        for label, spell in (queries.WORK[name] for name in names):
+            spellings = queries.spellings(spell, self.peers, self.sizes)
+            races[label] = Race(self.server, spellings)
+        for number in range(self.rounds):
+            progress(f"  moving, round {number + 1} of {self.rounds}")
+            _, costs = self._move_all()
+            for label, race in races.items():
+                race.round(self.table, f"{label}, moving")
+            if "interest" in races:
+                for name, plan in races["interest"].plans.items():
+                    tick = costs[name].microseconds + OBSERVERS * plan.cost
+                    self.table.add("full tick, ms", name, tick / 1000)
         for label, race in races.items():
-            table.add(f"{label}, moving", "rows returned", race.check())
+            self.table.add(f"{label}, moving", "rows returned", race.check())
 
     def _singles(self) -> None:
         progress("  single statements")
+        by_label = {peer.label: peer for peer in self.peers}
         radius = queries.spellings(queries.radius, self.peers, self.sizes)
         for name, plan in Race(self.server, radius).plans.items():
-            query = plan.statement("= :n")
-            script = f"\\set n random(0, {worlds.PROBES - 1})\n{query};"
-            options = " ".join(f"-c {k}={v}" for k, v in plan.settings().items())
-            batch = plan.affordable(1000)
-            for time in singles.measure(self.server, script, batch, 0, options):
+            for time in singles.query(self.server, by_label[name], plan):
                 self.table.add("single radius, pgbench", name, time)
-        for seed in range(3 if self.rounds > 3 else 1):
+        for seed in range(3):
             for peer in self.peers:
-                script = singles.move_script(peer, self.rows, self.sizes)
-                for time in singles.measure(self.server, script, 1000, seed):
+                for time in singles.move(
+                    self.server, peer, self.rows, self.sizes, seed
+                ):
                     self.table.add("single move, pgbench", peer.label, time)
 
 

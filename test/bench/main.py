@@ -10,16 +10,27 @@ import re
 import sys
 from pathlib import Path
 
+import capacity
 import compare
 import core_alone
+import extents
+import locks
 import options
 import peers
+import redis_geo
+import senses
 from results import Section, progress
 from server import Server
 
 SECTIONS = {
     "main": compare.main_world,
     "flat": compare.flat_world,
+    "sense": senses.run,
+    "scale": capacity.scale,
+    "restart": capacity.restart,
+    "locks": locks.run,
+    "extent": extents.run,
+    "redis": redis_geo.run,
     "core": core_alone.run,
     "worlds": compare.other_worlds,
 }
@@ -56,7 +67,7 @@ def main() -> None:
         "-c client_min_messages=warning"
     )
     server = Server()
-    for extension in "planetree", "pg_prewarm", "btree_gist":
+    for extension in "planetree", "pg_prewarm", "pageinspect", "btree_gist":
         server.run(f"CREATE EXTENSION {extension}")
     for order, (name, run) in enumerate(SECTIONS.items()):
         if name in names:

@@ -84,6 +84,11 @@ class Planetree(NoIndex):
     def index(self, planes: bool) -> str:
         return f"SELECT planemap_track('{self.table}', 'pos', '{self.name}')"
 
+    def load(self, server: Server, source: str = "source") -> None:
+        self.create(server, source=source)
+        server.run(self.index(False))
+        server.run(self.build())
+
     def build(self) -> str:
         """A first use, which builds the map."""
         return f"SELECT planemap_ids('world', '(0,0,0),(1,1,1)', '{self.name}')"

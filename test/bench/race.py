@@ -59,13 +59,17 @@ class Plan:
         )
 
 
-def _fastest(server: Server, spellings: list[str]) -> Plan:
+def _fastest(server: Server, spellings: list[str], probe: str) -> Plan:
     # planetree's functions use no scan of the planner's.
     scans = [False] if "planemap_" in spellings[0] else [False, True]
-    plans = [Plan(spelling, bitmap) for spelling in spellings for bitmap in scans]
+    plans = [
+        Plan(spelling, bitmap, probe) for spelling in spellings for bitmap in scans
+    ]
     answers = {plan.run(server, 0, LEAST_PROBES) for plan in plans}
     if len(answers) != 1:
         raise AssertionError(f"spellings disagree: {answers}: {spellings}")
+    if len(plans) == 1:
+        return plans[0]
     count = min(plans, key=lambda plan: plan.cost).affordable(TRIAL_PROBES, 0.1)
     best = [float("inf")] * len(plans)
     for _ in range(2):
@@ -79,7 +83,12 @@ def _fastest(server: Server, spellings: list[str]) -> Plan:
 class Race:
     def __init__(self, server: Server, spellings: dict[str, list[str]]) -> None:
         self.server = server
-        self.plans = {name: _fastest(server, spellings[name]) for name in spellings}
+        self.plans: dict[str, Plan] = {}
+        for name in spellings:
+            self.enter(name, spellings[name])
+
+    def enter(self, name: str, spellings: list[str], probe: str = "probe") -> None:
+        self.plans[name] = _fastest(self.server, spellings, probe)
 
     def check(self) -> float:
         """Fail unless all give the same answers.  Return the mean rows in one."""

@@ -1,1 +1,54 @@
-"""Write the report."""
+"""Turn saved results into bench.md and bench.svg, or into the manual's figures.
+
+    report.py RESULTS_FOLDER [DOCS_FOLDER]
+
+In benchmarks.md, the text between <!-- bench:NAME --> and <!-- /bench --> is replaced.
+"""
+
+import re
+import sys
+from pathlib import Path
+
+import chart
+import targets
+from results import Section
+
+
+def _fill(page: Path, blocks: dict[str, str]) -> None:
+    def replace(match: re.Match[str]) -> str:
+        return f"<!-- bench:{match[1]} -->\n{blocks[match[1]]}<!-- /bench -->"
+
+    marked = re.compile(r"<!-- bench:(\w+) -->.*?<!-- /bench -->", re.DOTALL)
+    page.write_text(marked.sub(replace, page.read_text()))
+
+
+def main(folder: Path, docs: Path | None = None) -> None:
+    sections = sorted(map(Section.load, folder.glob("*.json")), key=lambda s: s.order)
+    if not sections:
+        sys.exit(f'{folder} has no results: run "make bench" first.')
+    tables = [table for section in sections for table in section.tables]
+    by_key = {table.key: table for table in tables}
+    facts = [f"Measured on: {section.setting}." for section in sections]
+    facts += [note for section in sections for note in section.notes]
+    blocks = {
+        "setting": "\n\n".join(dict.fromkeys(facts)) + "\n",
+        "targets": targets.table(by_key),
+        "tables": "\n".join(table.markdown() for table in tables),
+    }
+    picture = chart.svg(list(targets.outcomes(by_key)))
+
+    if docs:
+        _fill(docs / "benchmarks.md", blocks)
+        (docs / "images").mkdir(exist_ok=True)
+        (docs / "images" / "bench.svg").write_text(picture)
+        return
+    (folder / "bench.svg").write_text(picture)
+    (folder / "bench.md").write_text(
+        f"# Benchmarks\n\n{blocks['setting']}\n![Ratios](bench.svg)\n\n"
+        f"## Targets\n\n{blocks['targets']}\n## Figures\n\n{blocks['tables']}"
+    )
+    print(f"\n{blocks['targets']}\n{blocks['setting']}\nSee {folder / 'bench.md'}.")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:3]))

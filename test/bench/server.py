@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any, Sequence
 
@@ -19,8 +20,15 @@ def cpu_microseconds(pid: int) -> float:
 
 
 class Server:
-    def __init__(self) -> None:
-        self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
+    def __init__(self, options: str = "") -> None:
+        self.options = f"{os.environ['PGOPTIONS']} {options}"
+        self.connection = self._connect()
+
+    def _connect(self) -> psycopg.Connection[Row]:
+        # A statement is prepared only where that is asked for.
+        return psycopg.connect(
+            autocommit=True, prepare_threshold=sys.maxsize, options=self.options
+        )
 
     def close(self) -> None:
         self.connection.close()
@@ -29,7 +37,7 @@ class Server:
         self.close()
         log = Path(os.environ["PGHOST"], "log")
         subprocess.run(["pg_ctl", "restart", "-s", "-l", log], check=True)
-        self.connection = psycopg.connect(autocommit=True, prepare_threshold=None)
+        self.connection = self._connect()
 
     def run(self, sql: str, values: Sequence[Any] | None = None) -> list[Row]:
         cursor = self.connection.execute(sql, values)
