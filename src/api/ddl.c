@@ -114,7 +114,6 @@ Datum
 planetree_on_ddl(PG_FUNCTION_ARGS)
 {
 	EventTriggerData *event = (EventTriggerData *) fcinfo->context;
-	AlterTableStmt	 *statement;
 
 	if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
@@ -124,10 +123,14 @@ planetree_on_ddl(PG_FUNCTION_ARGS)
 		(void) take_dropped();
 	else if (IsA(event->parsetree, AlterTableStmt))
 	{
-		statement = (AlterTableStmt *) event->parsetree;
+		AlterTableStmt *statement = (AlterTableStmt *) event->parsetree;
+		Oid				relid = enables_triggers(statement)
+									? RangeVarGetRelid(statement->relation, NoLock, true)
+									: InvalidOid;
+
 		drop_leftovers();
-		if (enables_triggers(statement))
-			triggers_enable_always(RangeVarGetRelid(statement->relation, NoLock, true));
+		if (OidIsValid(relid))
+			triggers_enable_always(relid);
 	}
 	PG_RETURN_VOID();
 }

@@ -10,24 +10,11 @@
 #include "access/relation.h"
 #include "access/xact.h"
 #include "catalog/pg_am.h"
-#include "storage/lock.h"
+#include "fmgr.h"
 
 #include "map/catalog.h"
+#include "map/triggers.h"
 #include "store/fault.h"
-
-static bool
-may_be_writing(Oid relid)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	for (LOCKMODE mode = RowExclusiveLock; mode <= AccessExclusiveLock; mode++)
-	{
-		if (LockHeldInMode(&tag, mode))
-			return true;
-	}
-	return false;
-}
 
 /* The maps that could have a store, on a table that we have locked for writing. */
 static List *
@@ -44,7 +31,8 @@ maps_to_sync(Oid relid)
 		return known_maps;
 
 	/* A move between partitions also makes a call with no table. */
-	if (!may_be_writing(relid) || (rel = try_relation_open(relid, NoLock)) == NULL)
+	if (!table_locked_from(relid, RowExclusiveLock) ||
+		(rel = try_relation_open(relid, NoLock)) == NULL)
 		return NIL;
 	known_maps = rel->rd_rel->relkind == RELKIND_RELATION &&
 						 rel->rd_rel->relam == HEAP_TABLE_AM_OID

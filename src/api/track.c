@@ -253,6 +253,14 @@ planemap_track(PG_FUNCTION_ARGS)
 	/* DROP TRIGGER may have left part of an earlier map of this name. */
 	triggers_drop(rel, name);
 	triggers_create(rel, name, attnums, extent);
+
+	/* An overload beats planemap_columns(), whose arguments are of any type. */
+	if (catalog_find(rel, name) == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
+			errmsg("cannot track table \"%s\"", RelationGetRelationName(rel)),
+			errdetail(
+				"Another function in the extension's schema is named planemap_columns."));
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
 }

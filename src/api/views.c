@@ -11,12 +11,14 @@
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_namespace.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "api/call.h"
 #include "map/access.h"
@@ -32,8 +34,6 @@ typedef struct Survey
 } Survey;
 
 typedef void (*SurveyReport)(Call *call, const Survey *survey);
-
-static const char reason_locked[] = "locked";
 
 static void
 settle_heaps(List *heaps)
@@ -85,6 +85,15 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 	UnlockRelationOid(name->relid, AccessShareLock);
 }
 
+static bool
+may_use_schema(Oid schema)
+{
+	return !isOtherTempNamespace(schema) &&
+		   SearchSysCacheExists1(NAMESPACEOID, ObjectIdGetDatum(schema)) &&
+		   object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) ==
+			   ACLCHECK_OK;
+}
+
 static Datum
 survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 {
@@ -100,7 +109,7 @@ survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 		const MapName *name = lfirst(cell);
 		MemoryContext  caller = MemoryContextSwitchTo(context);
 
-		if (!isOtherTempNamespace(name->schema))
+		if (may_use_schema(name->schema))
 			survey_map(&call, name, report);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(context);
@@ -164,7 +173,7 @@ report_map(Call *call, const Survey *survey)
 	StoreUsage memory = {0};
 	int64	   items = 0;
 	bool	   counted = survey->reason == NULL && count_items(survey->heaps, &items);
-	bool	   locked = survey->map == NULL;
+	bool	   locked = survey->reason == reason_locked;
 	ListCell  *cell;
 
 	if (!locked)

@@ -25,6 +25,7 @@
 #define MAX_ATTEMPTS 3
 
 const char reason_building[] = "another session is building the trees";
+const char reason_locked[] = "locked";
 const char reason_no_memory[] = "out of shared memory";
 
 static const char reason_triggers[] = "a trigger of the map is missing or disabled";
@@ -182,8 +183,11 @@ access_heaps(Relation rel, const char *name, Snapshot snapshot, bool wait, List 
 
 	foreach(cell, children)
 	{
-		Relation child = try_table_open(lfirst_oid(cell), AccessShareLock);
+		Relation child;
 
+		if (!wait && !ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock))
+			return reason_locked;
+		child = try_table_open(lfirst_oid(cell), AccessShareLock);
 		if (child == NULL)
 			continue;
 		reason = access_heaps(child, name, snapshot, wait, maps);

@@ -10,6 +10,7 @@
 #include "map/catalog.h"
 
 extern const char reason_building[];
+extern const char reason_locked[];
 extern const char reason_no_memory[];
 
 extern bool		   access_permitted(Relation rel, const Map *map, unsigned fields);

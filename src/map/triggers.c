@@ -33,6 +33,7 @@
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
+#include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/inval.h"
@@ -48,8 +49,10 @@ static const struct
 	int16		type;
 	const char *arguments;
 } shapes[MAP_TRIGGERS] = {
-	[ON_DELETE] = {"delete", TRIGGER_TYPE_DELETE, "OLD.tableoid, OLD.ctid, NULL"},
-	[ON_INSERT] = {"insert", TRIGGER_TYPE_INSERT, "NEW.tableoid, NULL, NEW.ctid"},
+	[ON_DELETE] = {"delete", TRIGGER_TYPE_DELETE,
+				   "OLD.tableoid, OLD.ctid, NULL::pg_catalog.tid"},
+	[ON_INSERT] = {"insert", TRIGGER_TYPE_INSERT,
+				   "NEW.tableoid, NULL::pg_catalog.tid, NEW.ctid"},
 	[ON_UPDATE] = {"update", TRIGGER_TYPE_UPDATE, "OLD.tableoid, OLD.ctid, NEW.ctid"},
 };
 
@@ -194,11 +197,9 @@ scan_triggers(Oid index, AttrNumber attnum, Oid value, bool enable_always)
 	{
 		MapTrigger *trigger = parse_trigger(catalog, tuple);
 
-		/* Having written the row, this transaction holds the right lock on its table. */
 		if (enable_always && trigger->role != NOT_OURS &&
 			trigger->enabled != TRIGGER_DISABLED &&
-			trigger->enabled != TRIGGER_FIRES_ALWAYS &&
-			TransactionIdIsCurrentTransactionId(trigger->xmin))
+			trigger->enabled != TRIGGER_FIRES_ALWAYS)
 		{
 			HeapTuple copy = heap_copytuple(tuple);
 
@@ -229,9 +230,24 @@ trigger_by_oid(Oid oid)
 	return found != NIL ? linitial(found) : NULL;
 }
 
+/* Do we hold a lock on the table in this mode, or in a stronger one? */
+bool
+table_locked_from(Oid relid, LOCKMODE weakest)
+{
+	LOCKTAG tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	for (LOCKMODE mode = weakest; mode <= AccessExclusiveLock; mode++)
+	{
+		if (LockHeldInMode(&tag, mode))
+			return true;
+	}
+	return false;
+}
+
 /*
- * Make the triggers that this transaction just created or enabled, on a table
- * and its partitions, fire under every session_replication_role.
+ * Make the enabled triggers of a table and its partitions fire under every
+ * session_replication_role.  Tables that the command did not lock are left alone.
  */
 void
 triggers_enable_always(Oid relid)
@@ -240,8 +256,11 @@ triggers_enable_always(Oid relid)
 
 	CommandCounterIncrement();
 	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
-		(void) scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid,
-							 lfirst_oid(cell), true);
+	{
+		if (table_locked_from(lfirst_oid(cell), ShareRowExclusiveLock))
+			(void) scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid,
+								 lfirst_oid(cell), true);
+	}
 	CommandCounterIncrement();
 }
 

@@ -38,5 +38,6 @@ extern void		   triggers_create(Relation rel, const char *map,
 								   const AttrNumber attnums[COLUMN_ROLES], double extent);
 extern void		   triggers_drop(Relation rel, const char *map);
 extern void		   triggers_enable_always(Oid relid);
+extern bool		   table_locked_from(Oid relid, LOCKMODE weakest);
 
 #endif /* PLANETREE_TRIGGERS_H */
