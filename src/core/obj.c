@@ -25,6 +25,7 @@ typedef enum Keyword
 	KEYWORD_FACE,
 	KEYWORD_SURFACE,
 	KEYWORD_UNSPACED, /* such as "v1" or "f,1,2,3" */
+	KEYWORD_MISSING,  /* data alone, as in the rest of a wrapped line */
 	KEYWORD_NAME,	  /* of an object, a group or a material */
 	KEYWORD_OTHER
 } Keyword;
@@ -37,9 +38,10 @@ typedef struct Reader
 	const Host		 *host;
 	ObjFault		 *fault; /* always points at the current statement */
 
-	size_t	offset; /* of the next line */
-	size_t	lines;	/* read so far */
-	char   *buffer; /* the statement, joined, without comments */
+	size_t	offset;	   /* of the next line */
+	size_t	lines;	   /* read so far */
+	bool	continued; /* did the last of them end in a backslash? */
+	char   *buffer;	   /* the statement, joined, without comments */
 	size_t	length;
 	size_t	buffer_capacity;
 	Literal in; /* what is left of it */
@@ -80,23 +82,32 @@ end_word(Literal *in)
 	return literal_end(in) || in->next != start;
 }
 
-/* Add a line to the buffer.  Returns whether it ends in a backslash. */
+/*
+ * Microsoft's C library long wrote an infinity or a NaN as "1.#INF00" or
+ * "-1.#IND".  Taking that for a comment would leave a plausible number.
+ */
 static bool
+starts_comment(const char *line, const char *p)
+{
+	return *p == '#' && !(p - line >= 2 && p[-2] == '1' && p[-1] == '.');
+}
+
+/* Add a line to the buffer. */
+static void
 append_line(Reader *reader)
 {
 	const char *start = reader->text + reader->offset;
 	const char *end = reader->text + reader->size;
 	const char *p = start;
 	size_t		length;
-	bool		continued;
 
 	host_poll_at(reader->host, reader->lines++);
-	while (p < end && *p != '\n' && *p != '\r' && *p != '#')
+	while (p < end && *p != '\n' && *p != '\r' && !starts_comment(start, p))
 		p++;
 	length = (size_t) (p - start);
 	while (length > 0 && (start[length - 1] == ' ' || start[length - 1] == '\t'))
 		length--;
-	continued = length > 0 && start[length - 1] == '\\';
+	reader->continued = length > 0 && start[length - 1] == '\\';
 
 	while (p < end && *p != '\n' && *p != '\r')
 		p++;
@@ -116,9 +127,8 @@ append_line(Reader *reader)
 	memcpy(reader->buffer + reader->length, start, length);
 	reader->length += length;
 	reader->buffer[reader->length] = '\0';
-	if (continued)
+	if (reader->continued)
 		reader->buffer[reader->length - 1] = ' ';
-	return continued;
 }
 
 static Keyword
@@ -137,6 +147,8 @@ read_keyword(Literal *in)
 
 	if (literal_end(in))
 		return KEYWORD_NONE;
+	if (*in->next == '"' || is_digit(in->next[strspn(in->next, "+-./") == 1]))
+		return KEYWORD_MISSING;
 	while (is_letter(*in->next) && length < sizeof(word) - 1)
 		word[length++] = (char) (*in->next++ | 0x20);
 
@@ -151,10 +163,15 @@ read_keyword(Literal *in)
 	return KEYWORD_OTHER;
 }
 
-/* A byte order mark that was read as Latin-1 and converted, or left alone. */
+/*
+ * A byte order mark that was read as Latin-1 and converted, or left alone, or
+ * the Ctrl-Z that ended a file before another was appended.
+ */
 static size_t
 mark_length(const char *text)
 {
+	if (*text == '\x1a')
+		return 1;
 	if (strncmp(text, "\xc3\xaf\xc2\xbb\xc2\xbf", 6) == 0)
 		return 6;
 	return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
@@ -163,23 +180,28 @@ mark_length(const char *text)
 static Keyword
 next_statement(Reader *reader)
 {
-	bool	continued;
+	bool	after_backslash = reader->continued;
 	Keyword keyword;
 	size_t	position;
 
 	reader->fault->line = reader->lines + 1;
 	reader->fault->offset = reader->offset;
 	reader->length = 0;
-	continued = append_line(reader);
+	append_line(reader);
 	reader->in.next = reader->buffer + mark_length(reader->buffer);
 	keyword = read_keyword(&reader->in);
 
-	/* Elsewhere, a backslash may just end a Windows path. */
+	/*
+	 * Only vertices and faces are joined, because elsewhere a backslash may just
+	 * end a Windows path.  So the rest of another statement comes by itself.
+	 */
+	if (keyword == KEYWORD_MISSING && after_backslash)
+		return KEYWORD_OTHER;
 	if (keyword != KEYWORD_VERTEX && keyword != KEYWORD_FACE)
 		return keyword;
 	position = (size_t) (reader->in.next - reader->buffer);
-	while (continued && reader->offset < reader->size)
-		continued = append_line(reader);
+	while (reader->continued && reader->offset < reader->size)
+		append_line(reader);
 	reader->in.next = reader->buffer + position;
 	return keyword;
 }
@@ -209,6 +231,12 @@ read_number(Reader *reader, double *value)
 		return fail(reader, OBJ_SYNTAX, "Expected a number.");
 	if (negative)
 		*value = -*value;
+	if (*end == '#')
+	{
+		/* See starts_comment(). */
+		*value = NAN;
+		end += strcspn(end, " \t");
+	}
 	in->next = end;
 	if (*end == ',')
 		return fail(
@@ -321,6 +349,7 @@ static bool
 read_vertices(Reader *reader)
 {
 	ObjFault stranger = {.line = 0};
+	ObjFault orphan = {.line = 0};
 
 	while (reader->offset < reader->size)
 	{
@@ -334,7 +363,10 @@ read_vertices(Reader *reader)
 			return fail(
 				reader, OBJ_UNSUPPORTED,
 				"Free-form surfaces are not supported.  Export them as polygons.");
-		if (keyword == KEYWORD_OTHER && stranger.line == 0)
+		if (keyword == KEYWORD_MISSING && orphan.line == 0)
+			orphan = *reader->fault;
+		if ((keyword == KEYWORD_MISSING || keyword == KEYWORD_OTHER) &&
+			stranger.line == 0)
 			stranger = *reader->fault;
 	}
 
@@ -344,6 +376,16 @@ read_vertices(Reader *reader)
 		*reader->fault = stranger;
 		return fail(reader, OBJ_SYNTAX,
 					"The text has no vertices.  Pass the contents of an OBJ file.");
+	}
+
+	/* Skipping it could drop corners, or give every later vertex a wrong number. */
+	if (orphan.line > 0)
+	{
+		*reader->fault = orphan;
+		return fail(
+			reader, OBJ_SYNTAX,
+			"Expected a keyword.  Remove any quotes, and end a line that goes on "
+			"with a backslash.");
 	}
 	return true;
 }
