@@ -107,10 +107,15 @@ clip(const Course *course, const float cell[2][4], float enter[4], float leave[4
 	}
 }
 
-/* Start loading the part of a node that rays read. */
+/*
+ * Start loading the part of a node that rays read, or of the root if the link is
+ * to no node.  Compilers make a conditional here into an unpredictable branch.
+ */
 static inline void
-prefetch(const BspNode *node)
+prefetch(const BspNode *nodes, uint32_t nnodes, BspLink link)
 {
+	const BspNode *node = &nodes[link & -(uint32_t) (link < nnodes)];
+
 	__builtin_prefetch(node);
 	__builtin_prefetch((const char *) node + 64);
 	__builtin_prefetch(&node->order[7]);
@@ -151,7 +156,7 @@ walk_next_leaf(Walk *walk)
 		node = &nodes[at.link];
 #pragma GCC unroll 4
 		for (int c = 0; c < 4; c++)
-			prefetch(&nodes[node->child[c] < nnodes ? node->child[c] : 0]);
+			prefetch(nodes, nnodes, node->child[c]);
 		clip(&course[0], node->cell[0], enter, leave);
 		clip(&course[1], node->cell[1], enter, leave);
 		clip(&course[2], node->cell[2], enter, leave);
