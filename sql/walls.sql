@@ -165,6 +165,26 @@ SELECT name, count(*), pg_temp.try(format('SELECT %s FROM damaged WHERE ctid = %
                              $$planebsp_raycast(walls, 'w(0,0)', 'w(1,1)')$$]) call
  GROUP BY 1, 3 ORDER BY 1;
 
+-- In memory, a damaged value often gets the address of a sound one before it.
+-- It may then pass for that one, but none of its bytes may reach an answer.
+DO $$
+DECLARE
+    sound bytea := (SELECT pg_temp.stored(walls) FROM level);
+    total numeric;
+    expected numeric := (SELECT sum(id) FROM level, planebsp_faces(walls));
+BEGIN
+    FOR i IN 0..19 LOOP
+        BEGIN
+            -- Byte 140 is in the first face's id.
+            SELECT sum(id) INTO total
+              FROM planebsp_faces(pg_temp.walls(set_byte(sound, 140, get_byte(sound, 140) # (i % 2))));
+            ASSERT total = expected;
+        EXCEPTION WHEN data_corrupted THEN
+            ASSERT i % 2 = 1;
+        END;
+    END LOOP;
+END $$;
+
 -- OBJ text
 SELECT planeface_from_obj(E'v 1 2 3\nv 4 5 0\nv 7 8 9\nf 1 2 3');
 SELECT planeface_from_obj(E'\ufeff# an L\r\nv 2 1 0\r\nv 1 1 0\r\nv 1 2 0\r\nv 0 2 0\r\nv 0 0 0\r\nv 2 0 0\r\n'

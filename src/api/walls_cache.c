@@ -11,9 +11,9 @@
  *   a running command has seen, so each command compares the stored header,
  *   which holds the checksum, just once.
  *
- * - A plain value is read in place, and we only remember that the image with
- *   this address and header was verified.  If that is ever mistaken, the ray
- *   still reads the caller's own bytes, and stays inside them.
+ * - A plain value is verified when its header is first seen at an address.  But
+ *   the caller may free it and put a damaged twin in the same place, so rays
+ *   read our own copy, which is known by the header alone.
  *
  * Only a caller who already holds a datum can get at an entry, so the cache
  * needs no privilege checks.
@@ -42,7 +42,7 @@ typedef struct Moment
 	CommandId	command;
 } Moment;
 
-/* What a plain value is known by. */
+/* Where a plain value was verified. */
 typedef struct PlainKey
 {
 	BspHeader header;
@@ -52,7 +52,7 @@ typedef struct PlainKey
 typedef struct Entry
 {
 	dlist_node		node;
-	struct varlena *image;	  /* NULL for a plain value */
+	struct varlena *image;	  /* NULL for a PlainKey */
 	Moment			compared; /* when a TOAST pointer last led to this image */
 	Size			key_size;
 	char			key[FLEXIBLE_ARRAY_MEMBER];
@@ -105,24 +105,25 @@ forget(Entry *entry)
 }
 
 /*
- * Verify a value and add it.  An entry has a memory context of its own, which
- * joins the cache only when nothing can fail any more.
+ * Verify a value and add it, with or without a copy of its image.  An entry has
+ * a memory context of its own, which joins the cache only when nothing can fail
+ * any more.
  */
 static Entry *
-remember(const void *key, Size key_size, struct varlena *value)
+remember(const void *key, Size key_size, struct varlena *value, bool copy)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "planebsp", ALLOCSET_SMALL_SIZES);
 	MemoryContext	caller = MemoryContextSwitchTo(context);
 	Entry		   *entry = palloc(offsetof(Entry, key) + key_size);
-	struct varlena *image = pg_detoast_datum(value);
+	struct varlena *image = copy ? pg_detoast_datum_copy(value) : value;
 	Bsp				bsp;
 
 	MemoryContextSwitchTo(caller);
 	walls_open(&bsp, image);
 	walls_report(bsp_verify(&bsp));
 
-	entry->image = image != value ? image : NULL;
+	entry->image = copy ? image : NULL;
 	entry->compared = this_moment();
 	entry->key_size = key_size;
 	memcpy(entry->key, key, key_size);
@@ -130,8 +131,9 @@ remember(const void *key, Size key_size, struct varlena *value)
 	if (cache_context == NULL)
 		cache_context = AllocSetContextCreate(TopMemoryContext, "planetree walls",
 											  ALLOCSET_SMALL_SIZES);
-	while (cache_entries > 0 && (cache_entries >= CACHE_MAX_ENTRIES ||
-								 cache_bytes + entry_bytes(entry) > CACHE_MAX_BYTES))
+	while (cache_entries > 0 &&
+		   (cache_entries >= CACHE_MAX_ENTRIES ||
+			(copy && cache_bytes + entry_bytes(entry) > CACHE_MAX_BYTES)))
 		forget(dlist_tail_element(Entry, node, &cache));
 
 	MemoryContextSetParent(context, cache_context);
@@ -176,7 +178,21 @@ fetch_toasted(struct varlena *value)
 		entry = NULL;
 	}
 	if (entry == NULL)
-		entry = remember(value, VARSIZE_ANY(value), value);
+		entry = remember(value, VARSIZE_ANY(value), value, true);
+	return entry->image;
+}
+
+static const struct varlena *
+fetch_plain(struct varlena *value)
+{
+	PlainKey key = {*(BspHeader *) value, (uintptr_t) value};
+	Entry	*entry;
+
+	if (find(&key, sizeof(key)) == NULL)
+		(void) remember(&key, sizeof(key), value, false);
+	entry = find(&key.header, sizeof(key.header));
+	if (entry == NULL)
+		entry = remember(&key.header, sizeof(key.header), value, true);
 	return entry->image;
 }
 
@@ -188,16 +204,12 @@ walls_from_datum(Datum value)
 
 	if (VARATT_IS_EXTENDED(datum))
 		walls_open(&bsp, fetch_toasted(datum));
+	else if (VARSIZE(datum) > SMALL_VALUE)
+		walls_open(&bsp, fetch_plain(datum));
 	else
 	{
-		PlainKey key;
-
 		walls_open(&bsp, datum);
-		key = (PlainKey){*bsp.header, (uintptr_t) datum};
-		if (VARSIZE(datum) <= SMALL_VALUE)
-			walls_report(bsp_verify(&bsp));
-		else if (find(&key, sizeof(key)) == NULL)
-			(void) remember(&key, sizeof(key), datum);
+		walls_report(bsp_verify(&bsp));
 	}
 	return &bsp;
 }
