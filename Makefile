@@ -12,7 +12,7 @@ DATA = $(wildcard sql/updates/planetree--*.sql) $(wildcard postgis/planetree_pos
 # Answers must not depend on the compiler fusing a multiply and an add.  The
 # flag is here, not in PG_CFLAGS, so that it reaches the JIT bitcode too.
 PG_CPPFLAGS = -Isrc -idirafter src/port -ffp-contract=off
-PG_CFLAGS = -fno-math-errno -fno-semantic-interposition
+PG_CFLAGS = -fno-math-errno -fno-plt -fno-semantic-interposition
 SHLIB_LINK = -lm
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -31,10 +31,19 @@ ifneq ($(shell $(CC) -Wmissing-variable-declarations -fsyntax-only -xc /dev/null
 override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
 endif
 
+# Version 15 exports every symbol.  Bind ours to our own definitions, so that
+# another library's cannot replace them and calls between our files are direct.
+ifeq ($(PORTNAME),linux)
+SHLIB_LINK += -Wl,-Bsymbolic
+endif
+
 # Development targets, one topic to a file.
 include $(sort $(wildcard mk/*.mk))
 
 $(OBJS): $(wildcard src/*.h src/*/*.h)
+
+# GCC vectorizes loops of unknown length only when asked.
+src/core/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
 $(EXTSCRIPT): $(sort $(wildcard sql/install/[0-9]*.sql))
 	cat $^ > $@

@@ -138,7 +138,7 @@ SELECT 10000 * n + i, CASE WHEN plane = 'parked' AND i % 20 = 0 THEN planeitem(p
   FROM (VALUES (1, 'metres', 1e3, 0), (2, 'millimetres', 1e6, 0), (3, 'far', 1e3, 1e9), (4, 'parked', 1e3, 0))
        v (n, plane, width, corner), generate_series(1, 4000) i;
 CREATE VIEW cells AS
-SELECT plane, items, just_out, way_out, round(log(extent / 32768 / 80)) + 0 AS log_of_width
+SELECT plane, items, just_out, way_out, round(log(extent / 32768 / 200)) + 0 AS log_of_width
   FROM planemap_planes ORDER BY plane;
 TABLE cells;
 

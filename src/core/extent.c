@@ -14,7 +14,7 @@
 
 #include "core/select.h"
 
-#define CELL_MATES 24
+#define CELL_MATES 64
 
 /* The frame must cover MIN_COVER of the items; a new one covers NEW_COVER. */
 #define MIN_COVER 0.90

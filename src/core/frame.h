@@ -172,7 +172,8 @@ node_touched(NodeName name, const StepRange *range)
 
 #define COVER_NODES 12
 
-extern int		  range_cover(const StepRange *range, NodeName names[COVER_NODES]);
+extern int range_nodes(const StepRange *range, int level, NodeName *names, int most);
+extern int range_cover(const StepRange *range, NodeName names[COVER_NODES]);
 extern uint64_t	  node_path(NodeName leaf);
 extern FrameClass frame_classify(const Frame *frame, const double pos[3]);
 

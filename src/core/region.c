@@ -17,13 +17,16 @@ typedef struct Walk
 	bool	  uses_reach;
 	double	  range_reach; /* the reach that range allows for */
 	StepRange range;	   /* around the whole query */
+	bool	  round;	   /* is it a sphere? */
+	uint32_t  centre[3];   /* a sphere's, in steps */
+	Shell	  shell;	   /* that sphere, for the same reach */
 	double	  start[3];	   /* a sweep's way, in steps */
 	double	  way[3];
 	double	  slack; /* what rounding may have done to those */
 	int		  nleaves;
 	int		  ncandidates;
 	NodeName  leaves[MAX_LEAVES];
-	ArenaRef  candidates[MAX_CANDIDATES];
+	ArenaRef  candidates[MAX_CANDIDATES + SIEVE_SLACK];
 } Walk;
 
 static void
@@ -34,6 +37,9 @@ set_range(Walk *walk, double reach)
 	query_bounds(walk->cursor->query, reach, &box);
 	frame_range(&walk->cursor->tree.frame, &box, &walk->range);
 	walk->range_reach = reach;
+	if (walk->round)
+		walk->shell.outer =
+			cursor_gap_for(walk->cursor, walk->cursor->query->radius + reach);
 }
 
 static uint32_t
@@ -170,28 +176,30 @@ wholly_inside(NodeName leaf, const StepRange *range, const GeomBox *box)
 	return inside;
 }
 
-/* Queue a leaf's entries that have codes between these. */
+/* Queue a leaf's entries that are in the sphere, or else have codes between these. */
 static void
 queue_marks(Walk *walk, const TreeNode *leaf, uint32_t low, uint32_t high, bool certain)
 {
-	const Mark *mark = leaf_marks(walk->cursor->arena, leaf);
-	const Mark *end = mark + leaf->u.leaf.count;
+	const Sieve *sieve = walk->cursor->sieve;
+	const Mark	*marks = leaf_marks(walk->cursor->arena, leaf);
+	float		 gaps[MAX_CANDIDATES + SIEVE_SLACK];
 
+	if (walk->round)
+		shell_place(&walk->shell, walk->centre, leaf->name);
 	walk->cursor->search->work += leaf->u.leaf.count / 4 + 4;
-	while (mark < end)
+	for (uint32_t left = leaf->u.leaf.count; left > 0;)
 	{
-		int			count = walk->ncandidates;
-		const Mark *stop =
-			end - mark < MAX_CANDIDATES - count ? end : mark + (MAX_CANDIDATES - count);
+		uint32_t  room = MAX_CANDIDATES - walk->ncandidates;
+		int		  count = (int) (left < room ? left : room);
+		ArenaRef *kept = walk->candidates + walk->ncandidates;
 
-		for (; mark < stop; mark++)
-		{
-			walk->candidates[count] = mark->entry;
-			count += certain || code_between(mark->code, low, high);
-		}
-		walk->ncandidates = count;
-		if (count > MAX_CANDIDATES / 2)
+		walk->ncandidates += walk->round
+								 ? sieve->shell(marks, count, &walk->shell, kept, gaps)
+								 : sieve->box(marks, count, low, high, kept);
+		if (walk->ncandidates > MAX_CANDIDATES / 2)
 			drain_candidates(walk, certain);
+		marks += count;
+		left -= count;
 	}
 }
 
@@ -235,7 +243,7 @@ drain_leaves(Walk *walk)
 	if (ninside > 0)
 	{
 		for (int i = 0; i < ninside; i++)
-			queue_marks(walk, leaves[i], 0, 0, true);
+			queue_marks(walk, leaves[i], 0, CODE_LAST, true);
 		drain_candidates(walk, true);
 	}
 }
@@ -310,11 +318,18 @@ walk_region(Cursor *cursor)
 	const MapQuery *query = cursor->query;
 	const Frame	   *frame = &cursor->tree.frame;
 	Walk			walk;
+	StepRange		used;
 	NodeName		starts[COVER_NODES];
 	int				count;
 
 	walk.cursor = cursor;
 	walk.uses_reach = query->kind != QUERY_BOX && (cursor->fields & ENTRY_REACH);
+	walk.round = query->kind == QUERY_WITHIN || query->kind == QUERY_SENSE;
+	if (walk.round)
+	{
+		cursor_centre(cursor, walk.centre);
+		walk.shell = (Shell){.flat = query->flat, .inner = -1};
+	}
 	walk.nleaves = 0;
 	walk.ncandidates = 0;
 	walk.slack = 1;
@@ -329,7 +344,9 @@ walk_region(Cursor *cursor)
 			  walk.uses_reach
 				  ? tree_probe(cursor->arena, &cursor->tree, NODE_ROOT)->summary->reach
 				  : 0);
-	count = range_cover(&walk.range, starts);
+	used = walk.range;
+	tree_clip(&cursor->tree, &used);
+	count = range_cover(&used, starts);
 	if (node_level(starts[0]) == 0)
 	{
 		for (int i = 0; i < count; i++)

@@ -78,6 +78,7 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 					 .query = query,
 					 .forest = forest,
 					 .arena = &forest->arena,
+					 .sieve = sieve_fastest(),
 					 .fields = query->fields & forest->state->fields};
 
 	for (bool more = true; more && cursor.side < 2; cursor.side++)

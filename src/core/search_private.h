@@ -6,6 +6,7 @@
 #define PLANETREE_SEARCH_PRIVATE_H
 
 #include "core/search.h"
+#include "core/sieve.h"
 
 /* Marks and entries read between pauses: some tens of microseconds. */
 #define SEARCH_PAUSE_WORK 4096
@@ -17,6 +18,7 @@ typedef struct Cursor
 	const MapQuery *query;
 	const Forest   *forest;
 	const Arena	   *arena;
+	const Sieve	   *sieve;
 	unsigned		fields; /* those of the query's that the forest has */
 	int				side;
 	Tree			tree; /* a copy; empty once the search must end */
@@ -65,10 +67,7 @@ cursor_hit(const Cursor *cursor, const Entry *entry, double value)
 						  entry->stamp > cursor->query->since};
 }
 
-/*
- * The codes of a leaf's marks that a range takes in.  False if it misses the
- * leaf.  Test a code with code_between().
- */
+/* The codes of a leaf's marks that a range takes in.  False if it misses the leaf. */
 static inline bool
 leaf_codes(NodeName leaf, const StepRange *range, uint32_t *low, uint32_t *high)
 {
@@ -90,11 +89,34 @@ leaf_codes(NodeName leaf, const StepRange *range, uint32_t *low, uint32_t *high)
 	return touched;
 }
 
-static inline bool
-code_between(uint32_t code, uint32_t low, uint32_t high)
+/*
+ * No mark of an entry within this distance has a greater gap.  Steps are rounded
+ * down, which costs under one on each axis, and clamped, which only brings two
+ * points closer.  The factor covers the sieve's float arithmetic.
+ */
+static inline float
+cursor_gap_for(const Cursor *cursor, double distance)
 {
-	return (((code | CODE_GUARDS) - low) & ((high | CODE_GUARDS) - code) &
-			CODE_GUARDS) == CODE_GUARDS;
+	double steps =
+		(frame_scale(&cursor->tree.frame, geom_widen(distance)) + 1.75) * (1 + 1e-6);
+
+	return steps < 1e9 ? (float) (steps * steps) : INFINITY;
+}
+
+/* The steps of the query's centre. */
+static inline void
+cursor_centre(const Cursor *cursor, uint32_t centre[3])
+{
+	for (int i = 0; i < 3; i++)
+		centre[i] = frame_step(&cursor->tree.frame, i, cursor->query->a[i]);
+}
+
+static inline void
+shell_place(Shell *shell, const uint32_t centre[3], NodeName leaf)
+{
+	for (int i = 0; i < 3; i++)
+		shell->centre[i] =
+			(int32_t) centre[i] - (int32_t) (node_axis(leaf, i) << FRAME_STEP_BITS);
 }
 
 /* Start reading the first few cache lines of a leaf's marks. */

@@ -18,8 +18,10 @@ void
 tree_init(Tree *tree, const Frame *frame, unsigned fields)
 {
 	fields &= ENTRY_LAYERS | ENTRY_REACH;
-	*tree = (Tree){
-		.frame = *frame, .slot_bits = fields != 0 ? 5 : 4, .fields = (uint8_t) fields};
+	*tree = (Tree){.frame = *frame,
+				   .bottom = UINT16_MAX,
+				   .slot_bits = fields != 0 ? 5 : 4,
+				   .fields = (uint8_t) fields};
 }
 
 static size_t
@@ -138,6 +140,10 @@ create_leaf(Arena *arena, Tree *tree, NodeName name)
 	leaf->detail = arena_class_of(size);
 	leaf->u.leaf.marks = marks;
 	tree->bytes += size;
+	if (node_axis(name, 2) < tree->bottom)
+		tree->bottom = (uint16_t) node_axis(name, 2);
+	if (node_axis(name, 2) > tree->top)
+		tree->top = (uint16_t) node_axis(name, 2);
 
 	for (bool is_new = true; is_new && name != NODE_ROOT; name = node_parent(name))
 	{

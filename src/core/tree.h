@@ -19,6 +19,7 @@
  */
 #define CODE_FIELD_BITS (FRAME_STEP_BITS + 1)
 #define CODE_GUARDS 0x20080200U
+#define CODE_LAST 0x1ff7fdffU
 
 typedef struct Mark
 {
@@ -30,6 +31,13 @@ static inline uint32_t
 code_axis(uint32_t code, int axis)
 {
 	return code >> (2 - axis) * CODE_FIELD_BITS & (FRAME_CELL_STEPS - 1);
+}
+
+static inline bool
+code_between(uint32_t code, uint32_t low, uint32_t high)
+{
+	return (((code | CODE_GUARDS) - low) & ((high | CODE_GUARDS) - code) &
+			CODE_GUARDS) == CODE_GUARDS;
 }
 
 /* Bounds on everything below a node, in trees with layers or reach. */
@@ -65,6 +73,8 @@ typedef struct Tree
 	uint32_t removals;	 /* ever; wraps around */
 	uint32_t nodes;		 /* slots in use; at most half */
 	ArenaRef table;		 /* ARENA_NULL while the tree is empty */
+	uint16_t bottom;	 /* no leaf has had a lesser z */
+	uint16_t top;		 /* nor a greater */
 	uint8_t	 table_bits; /* log2 of the number of slots */
 	uint8_t	 slot_bits;	 /* log2 of a slot's size */
 	uint8_t	 fields;	 /* ENTRY_LAYERS and ENTRY_REACH, if summarized */
@@ -128,6 +138,20 @@ static inline size_t
 leaf_capacity(const TreeNode *leaf)
 {
 	return arena_class_size(leaf->detail) / sizeof(Mark);
+}
+
+/*
+ * Cut a range down to the layers of cells that are in use.  Most worlds are thin,
+ * so a search that spans every z can then start near the leaves.
+ */
+static inline void
+tree_clip(const Tree *tree, StepRange *range)
+{
+	uint32_t lo = (uint32_t) tree->bottom << FRAME_STEP_BITS;
+	uint32_t hi = (uint32_t) tree->top << FRAME_STEP_BITS;
+
+	range->lo[2] = range->lo[2] < lo ? lo : range->lo[2] > hi ? hi : range->lo[2];
+	range->hi[2] = range->hi[2] < lo ? lo : range->hi[2] > hi ? hi : range->hi[2];
 }
 
 /* Where an item goes. */

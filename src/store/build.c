@@ -186,8 +186,7 @@ read_heap(StoreSource *source, Relation rel)
 
 	build->source = source;
 	build->rel = rel;
-	build->strategy =
-		blocks > (BlockNumber) NBuffers / 4 ? GetAccessStrategy(BAS_BULKREAD) : NULL;
+	build->strategy = GetAccessStrategy(BAS_BULKREAD);
 	build->oldest_xmin = GetOldestNonRemovableTransactionId(rel);
 	build->next_xid = U64FromFullTransactionId(ReadNextFullTransactionId());
 

@@ -13,6 +13,8 @@
  */
 #include "postgres.h"
 
+#include <sys/mman.h>
+
 #include "access/xact.h"
 #include "storage/shmem.h"
 #include "utils/memutils.h"
@@ -22,6 +24,9 @@
 #include "planetree.h"
 #include "store/fault.h"
 #include "store/shmem.h"
+
+#define PREFAULT_MIN_SIZE ((size_t) 64 * 1024)
+#define PREFAULT_MAX_SIZE ((size_t) 1024 * 1024)
 
 dsa_area	 *shmem_directory_area;
 dshash_table *shmem_directory;
@@ -186,6 +191,16 @@ allocate_chunk(size_t size, bool may_grow)
 	return chunk;
 }
 
+/* One system call is cheaper than a fault on each page.  It is only a hint. */
+static void
+prefault(dsa_pointer chunk, size_t size)
+{
+#ifdef MADV_POPULATE_WRITE
+	if (size >= PREFAULT_MIN_SIZE && size <= PREFAULT_MAX_SIZE)
+		(void) madvise(dsa_get_address(chunk_area, chunk), size, MADV_POPULATE_WRITE);
+#endif
+}
+
 static ArenaHandle
 host_obtain(size_t size)
 {
@@ -199,7 +214,9 @@ host_obtain(size_t size)
 	else if (fault_armed != FAULT_GROW)
 		chunk = allocate_chunk(size, false);
 
-	if (!DsaPointerIsValid(chunk))
+	if (DsaPointerIsValid(chunk))
+		prefault(chunk, size);
+	else
 		wanted_size = size;
 	return chunk;
 }
