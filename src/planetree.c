@@ -43,6 +43,7 @@ _PG_init(void)
 	xact_init();
 	catalog_init();
 	fallback_init();
+	when_init();
 	ddl_init();
 	planner_init();
 }

@@ -13,6 +13,7 @@ extern void xact_init(void);
 extern void fault_init(void);
 extern void catalog_init(void);
 extern void fallback_init(void);
+extern void when_init(void);
 extern void ddl_init(void);
 extern void planner_init(void);
 

@@ -113,7 +113,7 @@ apply_batch(Store *store, uint64 generation, Change *const *batch, int count)
 
 	if (!store_lock(store, generation, LW_EXCLUSIVE))
 		return;
-	if (count > 2)
+	if (count > 1)
 		prefetch_changes(store, batch, count);
 	for (int i = 0; i < count; i++)
 	{
