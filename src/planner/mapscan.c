@@ -40,6 +40,7 @@ typedef struct MapScanState
 	const char	   *map_name;
 	AttrNumber		item;
 	int				first_batch;
+	bool			prunes;
 	ExprState	   *keys[NUM_KEYS];
 
 	/* Kept across rescans */
@@ -257,9 +258,9 @@ run_search(MapScanState *state)
 }
 
 /*
- * Put the row with this key in the slot, if the snapshot sees it.  Like any other
- * scan this prunes pages, or a table that is only reached through its map would
- * never make room for HOT updates.
+ * Put the row with this key in the slot, if the snapshot sees it.  A scan that
+ * feeds a write prunes pages, or a table that is only reached through its map would
+ * never make room for HOT updates.  A reader follows no chain, so it need not.
  */
 static bool
 fetch_row(MapScanState *state, int64 key, TupleTableSlot *slot)
@@ -281,7 +282,8 @@ fetch_row(MapScanState *state, int64 key, TupleTableSlot *slot)
 	else
 	{
 		buffer = ReadBuffer(rel, ItemPointerGetBlockNumber(&tuple->t_self));
-		heap_page_prune_opt(rel, buffer);
+		if (state->prunes)
+			heap_page_prune_opt(rel, buffer);
 	}
 
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -412,6 +414,9 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 	state->map_name = strVal(list_nth(plan->custom_private, PRIVATE_MAP));
 	state->item = (AttrNumber) intVal(list_nth(plan->custom_private, PRIVATE_ITEM));
 	state->first_batch = intVal(list_nth(plan->custom_private, PRIVATE_FIRST_BATCH));
+
+	state->prunes = estate->es_plannedstmt->resultRelations != NIL ||
+					estate->es_plannedstmt->rowMarks != NIL;
 
 	/* PostgreSQL 15 made a virtual slot, and compiled everything for that. */
 	if (!TTS_IS_BUFFERTUPLE(node->ss.ss_ScanTupleSlot))
