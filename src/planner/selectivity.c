@@ -24,6 +24,7 @@
 
 /* With no map to ask, as contsel() has it. */
 #define DEFAULT_NEARBY_SELECTIVITY 0.001
+#define DEFAULT_PLANE_SELECTIVITY DEFAULT_INEQ_SEL
 
 /* The keys, as far as they are known while planning. */
 typedef struct Region
@@ -142,6 +143,14 @@ estimate_rows(PlannerInfo *root, List *heaps, const MapKeys *keys, double *total
 	return rows;
 }
 
+/* Is it a sphere that takes in its whole plane? */
+static bool
+is_endless(PlannerInfo *root, const MapKeys *keys)
+{
+	return keys->keys[KEY_RADIUS] != NULL &&
+		   describe(root, keys).half_width == INFINITY;
+}
+
 /* Privileges and policies are those of the table that the query names. */
 static bool
 may_see_all_rows(PlannerInfo *root, Index varno, const char *name)
@@ -177,6 +186,8 @@ estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
 	Relation	rel;
 	Map		   *map;
 
+	if (is_endless(root, keys))
+		share = DEFAULT_PLANE_SELECTIVITY;
 	if (entry == NULL || entry->rtekind != RTE_RELATION ||
 		root->simple_rel_array[item->varno] == NULL)
 		return share;
@@ -195,7 +206,7 @@ estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
 
 		if (rows >= 0)
 			share = rows > 0 ? Min(rows / total, 1) : 0;
-		else if (nearby)
+		else if (nearby && !is_endless(root, keys))
 			share =
 				DEFAULT_NEARBY_ROWS / Max(root->simple_rel_array[item->varno]->tuples,
 										  100 * DEFAULT_NEARBY_ROWS);
