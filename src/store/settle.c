@@ -274,4 +274,5 @@ store_settle_all(StoreSource *source, Relation rel)
 		rounds--;
 		CHECK_FOR_INTERRUPTS();
 	}
+	shmem_trim();
 }

@@ -28,6 +28,11 @@
 #define PREFAULT_MIN_SIZE ((size_t) 64 * 1024)
 #define PREFAULT_MAX_SIZE ((size_t) 1024 * 1024)
 
+/* The largest object that DSA carves from a superblock. */
+#define FILLER_SIZE 8192
+
+#define MIN_TRIM_BYTES ((uint64) 2 * 1024 * 1024)
+
 dsa_area	 *shmem_directory_area;
 dshash_table *shmem_directory;
 
@@ -186,7 +191,11 @@ allocate_chunk(size_t size, bool may_grow)
 			dsa_allocate_extended(chunk_area, size, DSA_ALLOC_HUGE | DSA_ALLOC_NO_OOM);
 	}
 	if (DsaPointerIsValid(chunk))
-		pg_atomic_fetch_add_u64(&root->chunk_bytes, (int64) size);
+	{
+		uint64 bytes = pg_atomic_add_fetch_u64(&root->chunk_bytes, (int64) size);
+
+		root->peak_bytes = Max(root->peak_bytes, bytes);
+	}
 	LWLockRelease(&root->grow_lock);
 	return chunk;
 }
@@ -264,4 +273,43 @@ shmem_drop_spare(void)
 	spare = InvalidDsaPointer;
 	if (DsaPointerIsValid(chunk))
 		host_release(chunk, spare_size);
+}
+
+/*
+ * Give empty segments back to the system, once the chunks have shrunk by half.
+ * The caller holds no LWLock.
+ *
+ * DSA looks for an empty segment only when it frees a superblock of small
+ * objects, never after a large one.  So fill all free space with small objects,
+ * and free those.
+ */
+void
+shmem_trim(void)
+{
+	uint64 bytes;
+
+	if (chunk_area == NULL)
+		return;
+	LWLockAcquire(&root->grow_lock, LW_EXCLUSIVE);
+	bytes = pg_atomic_read_u64(&root->chunk_bytes);
+	if (root->peak_bytes > 2 * bytes + MIN_TRIM_BYTES)
+	{
+		dsa_pointer list = InvalidDsaPointer;
+		dsa_pointer filler;
+
+		root->peak_bytes = bytes;
+		dsa_set_size_limit(chunk_area, 0);
+		while (DsaPointerIsValid(
+			filler = dsa_allocate_extended(chunk_area, FILLER_SIZE, DSA_ALLOC_NO_OOM)))
+		{
+			*(dsa_pointer *) host_address(filler) = list;
+			list = filler;
+		}
+		while (DsaPointerIsValid(filler = list))
+		{
+			list = *(dsa_pointer *) host_address(filler);
+			dsa_free(chunk_area, filler);
+		}
+	}
+	LWLockRelease(&root->grow_lock);
 }

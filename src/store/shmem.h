@@ -39,6 +39,7 @@ typedef struct ShmemRoot
 	LWLock grow_lock;
 
 	pg_atomic_uint64 chunk_bytes;
+	uint64			 peak_bytes;  /* their most since shmem_trim(); under grow_lock */
 	pg_atomic_uint64 generations; /* the last one given to a store */
 	pg_atomic_uint64 epoch;		  /* counts changes to the directory */
 } ShmemRoot;
@@ -54,5 +55,6 @@ extern bool		  shmem_attach(bool create);
 extern bool		  shmem_guard(void (*action)(void *), void *arg);
 extern bool		  shmem_grow(void);
 extern void		  shmem_drop_spare(void);
+extern void		  shmem_trim(void);
 
 #endif /* PLANETREE_SHMEM_H */
