@@ -17,11 +17,14 @@ from worlds import World
 PARTS = [*queries.WORK, "pairs", "move", "tick", "single"]
 MOVING_WORK = ["interest", "box", "radius", "rows", "nearest"]
 OBSERVERS = 1000
-CELL_SIZES = [0.5, 1, 2, 4]  # in half-widths of the box
+CELL_SIZES = [0.25, 0.5, 1, 2]  # in half-widths of the box
 
 # Joining these to themselves takes long on a large world, and is never fastest.
 SLOW_JOINS = {"postgis_nd", "cube", "planetree_gist", "gist"}
 SMALL_WORLD = 100_000
+
+# These take long to build, and another peer beats them at everything.
+FULL_ONLY = {"postgis_nd", "planetree_gist"}
 
 
 @dataclass
@@ -68,11 +71,14 @@ class Comparison:
         server.run("CREATE TABLE planes AS SELECT DISTINCT plane FROM source")
         several = server.value("SELECT count(*) > 1 FROM planes")
 
+        cell = 0.0
+
         # The map sizes the queries, so it is there even if it is not measured.
         for peer in [PLANETREE, *(p for p in self.peers if p is not PLANETREE)]:
             progress(f"  loading {peer.label}")
             if isinstance(peer, Cell):
-                self._tune(peer)
+                cell = cell or self._best_cell()
+                peer.resize(cell)
             peer.create(server)
             time, _ = server.timed(peer.index(several))
             if peer is PLANETREE:
@@ -94,7 +100,7 @@ class Comparison:
         server.run("SELECT pg_prewarm('probe'), pg_prewarm('probe_pkey')")
         server.run("CHECKPOINT")
 
-    def _tune(self, peer: Cell) -> None:
+    def _best_cell(self) -> float:
         """Find the cell size with the fastest box, on the whole world."""
         spellings, trials = {}, {}
         for i, factor in enumerate(CELL_SIZES):
@@ -111,9 +117,9 @@ class Comparison:
         for _ in range(3):
             race.round(times, "box")
         best = min(trials, key=times.row("box").__getitem__)
-        peer.resize(trials[best].size)
         self.table.caption += f" The best cell is {best} times the box's half-width."
         self.server.run(f"DROP TABLE {', '.join(t.table for t in trials.values())}")
+        return trials[best].size
 
     def _pairs(self) -> None:
         answers = {}
@@ -197,7 +203,9 @@ def _parts(options: Options) -> set[str]:
 
 def main_world(server: Server, options: Options, section: Section) -> None:
     comparison = Comparison(server, options, section, _parts(options), rounds=5)
-    comparison.run(worlds.clustered(options.rows), "main", peers.ALL)
+    everyone = options.full or options.peers
+    entrants = [peer for peer in peers.ALL if everyone or peer.name not in FULL_ONLY]
+    comparison.run(worlds.clustered(options.rows), "main", entrants)
 
 
 def flat_world(server: Server, options: Options, section: Section) -> None:

@@ -11,7 +11,8 @@ from results import Section, Table
 from server import Server
 from worlds import World
 
-FACTORS = [0.25, 0.5, 1, 2, 4, 8, 16, 64]  # of the world's half-width
+CELL_WIDTHS = [0.25, 0.5, 1, 1.4, 2, 2.8, 4, 8, 16]  # in half-widths of the box
+HALF_CELLS = 32768
 GROWTH_STEPS = 100
 
 
@@ -87,9 +88,9 @@ def _measure(server: Server, table: Table, case: Case, rows: int) -> None:
 
     race = Race(server, {})
     _SharedTable("", "").create(server)
-    for i, factor in enumerate(FACTORS):
+    for i, width in enumerate(CELL_WIDTHS):
         fixed = _SharedTable(f"fixed{i}", "")
-        extent = factor * case.unit * worlds.side(rows) / 2
+        extent = width * sizes.half * HALF_CELLS
         server.run(
             f"SELECT planemap_track('{fixed.table}', 'pos', '{fixed.name}',"
             f" extent => {extent})"
@@ -119,7 +120,7 @@ def run(server: Server, options: Options, section: Section) -> None:
     table = section.table(
         "extent",
         f"The adaptive extent, {rows:,} rows",
-        f"Microseconds of server CPU time for a box. Of {len(FACTORS)} fixed extents,"
+        f"Microseconds of server CPU time for a box. Of {len(CELL_WIDTHS)} fixed extents,"
         " the fastest is shown; for the world centred on 1e9 they had it at the origin.",
     )
     for case in _cases(rows):

@@ -216,10 +216,26 @@ class Cell(Peer):
             WHERE true"""
 
 
+class CoveringCell(Cell):
+    """Faster to query while the table is still, but no move is HOT."""
+
+    def index(self, planes: bool) -> str:
+        return f"{super().index(planes)} INCLUDE (x, y, z, id)"
+
+
+class WideCell(Cell):
+    """Four times as wide as is best for queries, so that fewer moves change cell."""
+
+    def resize(self, size: float) -> None:
+        super().resize(4 * size)
+
+
 PLANETREE = Planetree("planetree", "planetree")
 NO_INDEX = NoIndex("none", "no index")
 POSTGIS = Postgis("postgis", "PostGIS 2D")
 OWN_GIST = PlanetreeGist("planetree_gist", "planetree's GiST")
+CELL = Cell("cell", "btree on cell")
+WIDE_CELL = WideCell("cell_wide", "btree, wide cell")
 ALL = [
     PLANETREE,
     NO_INDEX,
@@ -228,7 +244,9 @@ ALL = [
     POSTGIS,
     PostgisNd("postgis_nd", "PostGIS n-D"),
     Cube("cube", "cube"),
-    Cell("cell", "btree on cell"),
+    CELL,
+    CoveringCell("cell_covering", "btree, covering"),
+    WIDE_CELL,
     OWN_GIST,
 ]
 

@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 from typing import Iterator
 
-from peers import ALL, NO_INDEX, OWN_GIST, PLANETREE, POSTGIS
+from peers import ALL, CELL, NO_INDEX, OWN_GIST, PLANETREE, POSTGIS, WIDE_CELL, Cell
 from results import Table, figure, markdown
 
 _INDEXES = [peer for peer in ALL if peer not in (PLANETREE, NO_INDEX, OWN_GIST)]
 SPATIAL = [peer.label for peer in _INDEXES]
+TREES = [peer.label for peer in _INDEXES if not isinstance(peer, Cell)]
 IN_3D = [peer.label for peer in _INDEXES if peer.dimensions == 3]
 NONE = [NO_INDEX.label]
 BOOST = ["Boost R*-tree"]
+_BATCHED, _SINGLE = "batched move, a row", "single move, pgbench"
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,18 @@ SPEEDUPS = [
     Speedup("interest, moving table", "main", "interest, moving", SPATIAL, None),
     Speedup("sweep", "main", "sweep, still", SPATIAL, None),
     Speedup("sense", "sense", "sense, still", SPATIAL, None),
-    Speedup("batched moves, beside no index", "main", "batched move, a row", NONE, 0.7),
-    Speedup("batched moves", "main", "batched move, a row", SPATIAL, 2.5),
+    Speedup("batched moves, beside no index", "main", _BATCHED, NONE, 0.7),
+    Speedup("batched moves, beside spatial trees", "main", _BATCHED, TREES, 2.5),
+    Speedup("batched moves, beside the best cell", "main", _BATCHED, [CELL.label], 2.5),
     Speedup(
-        "single moves, beside no index", "main", "single move, pgbench", NONE, 0.85
+        "batched moves, beside a wide cell", "main", _BATCHED, [WIDE_CELL.label], None
     ),
-    Speedup("single moves", "main", "single move, pgbench", SPATIAL, 1),
+    Speedup("single moves, beside no index", "main", _SINGLE, NONE, 0.85),
+    Speedup("single moves, beside spatial trees", "main", _SINGLE, TREES, 1),
+    Speedup("single moves, beside the best cell", "main", _SINGLE, [CELL.label], 1),
+    Speedup(
+        "single moves, beside a wide cell", "main", _SINGLE, [WIDE_CELL.label], None
+    ),
     Speedup("full tick", "main", "full tick, ms", SPATIAL, 3),
     Speedup("core: box", "core", "box", BOOST, 1),
     Speedup("core: 10 nearest", "core", "10 nearest", BOOST, 1),
