@@ -107,8 +107,9 @@ class Comparison:
             trial = trials[str(factor)] = Cell(f"trial{i}", "")
             trial.resize(factor * self.sizes.half)
             self.server.run(
-                f"CREATE TABLE {trial.table} AS SELECT id, {trial.position} FROM source;"
-                + trial.index(True)
+                f"""CREATE TABLE {trial.table} AS
+                    SELECT id, {trial.position} FROM source;
+                    {trial.index(True)}"""
             )
             self.server.run(f"VACUUM {trial.table}")
             trial.prewarm(self.server)

@@ -62,7 +62,8 @@ def _adaptive(server: Server, case: Case, rows: int) -> Planetree:
     if case.grows:
         server.run(
             """CREATE TABLE arrival AS
-               SELECT row_number() OVER (ORDER BY x * x + y * y) - 1 AS n, * FROM source;
+               SELECT row_number() OVER (ORDER BY x * x + y * y) - 1 AS n, *
+               FROM source;
                CREATE INDEX ON arrival (n)"""
         )
         batch = -(-rows // GROWTH_STEPS)
@@ -120,8 +121,9 @@ def run(server: Server, options: Options, section: Section) -> None:
     table = section.table(
         "extent",
         f"The adaptive extent, {rows:,} rows",
-        f"Microseconds of server CPU time for a box. Of {len(CELL_WIDTHS)} fixed extents,"
-        " the fastest is shown; for the world centred on 1e9 they had it at the origin.",
+        f"Microseconds of server CPU time for a box. Of {len(CELL_WIDTHS)} fixed"
+        " extents, the fastest is shown; for the world centred on 1e9 they had it at"
+        " the origin.",
     )
     for case in _cases(rows):
         _measure(server, table, case, rows)

@@ -24,7 +24,8 @@ def draw(server: Server, sizes: Sizes) -> int:
     server.run(
         f"""DROP TABLE IF EXISTS step;
             CREATE UNLOGGED TABLE step AS
-            SELECT id, {step} AS dx, {step} AS dy FROM source WHERE random() < {SHARE}"""
+            SELECT id, {step} AS dx, {step} AS dy
+            FROM source WHERE random() < {SHARE}"""
     )
     return int(server.value("SELECT count(*) FROM step"))
 

@@ -53,7 +53,8 @@ class Peer:
         """Fill the table, with room in each page for the rows that move."""
         server.run(
             f"""CREATE TABLE {self.table} WITH (fillfactor = 70) AS
-                SELECT id, {self.position}, 100 AS health, 'entity ' || id AS name {extra}
+                SELECT id, {self.position}, 100 AS health,
+                       'entity ' || id AS name {extra}
                 FROM {source};
                 ALTER TABLE {self.table} ADD PRIMARY KEY (id)"""
         )
@@ -209,7 +210,8 @@ class Cell(Peer):
         return f"CREATE INDEX ON {self.table} (plane, cx, cy)"
 
     def candidates(self, plane: str, lo: Xyz, hi: Xyz) -> str:
-        return f"""(SELECT generate_series({self.of(lo[0])}, {self.of(hi[0])})) strip(cx),
+        strips = f"generate_series({self.of(lo[0])}, {self.of(hi[0])})"
+        return f"""(SELECT {strips}) strip(cx),
             LATERAL (SELECT * FROM {self.table}
                      WHERE plane = {plane} AND cx = strip.cx
                        AND cy BETWEEN {self.of(lo[1])} AND {self.of(hi[1])} OFFSET 0) t

@@ -125,8 +125,8 @@ def interest(peer: Peer, sizes: Sizes) -> list[str]:
                 WHERE k IS NOT NULL OR enters""",
             f"""WITH near AS (
                     SELECT t.id FROM {rows} AND (t.id = ANY (q.known) OR {enters}))
-                SELECT id,
-                       CASE WHEN id = ANY (q.known) THEN 'stay' ELSE 'enter' END AS event
+                SELECT id, CASE WHEN id = ANY (q.known) THEN 'stay'
+                                ELSE 'enter' END AS event
                 FROM near UNION ALL
                 SELECT k, 'leave' FROM unnest(q.known) k
                 WHERE k <> ALL (ARRAY(TABLE near))""",

@@ -91,7 +91,8 @@ class Postgres:
         return execute(sql, values, prepare=True, binary=True).rowcount
 
     def within(self, place: Place, radius: float) -> int:
-        sql = "SELECT id FROM planemap_within(planeitem('world', %s, %s), %s, 'planetree')"
+        sql = """SELECT id FROM planemap_within(planeitem('world', %s, %s), %s,
+                     'planetree')"""
         return self._execute(sql, [*place[1:], radius])
 
     def nearest(self, place: Place, radius: float) -> int:

@@ -24,7 +24,8 @@ def _touch(peer: Peer) -> str:
            OR oid IN (SELECT indexrelid FROM pg_index WHERE indrelid IN ({tables}));"""
     if isinstance(peer, Planetree):
         script += f"""
-            SELECT cardinality(planemap_ids(plane, '(-inf,-inf),(inf,inf)', '{peer.name}'))
+            SELECT cardinality(
+                planemap_ids(plane, '(-inf,-inf),(inf,inf)', '{peer.name}'))
             FROM planes;"""
     return script
 

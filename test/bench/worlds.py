@@ -41,7 +41,8 @@ def uniform(rows: int) -> World:
     spread = f"(random() - 0.5) * {side(rows)}"
     return World(
         "uniform",
-        f"""SELECT id, 'world' AS plane, {spread} AS x, {spread} AS y, random() * 100 AS z
+        f"""SELECT id, 'world' AS plane, {spread} AS x, {spread} AS y,
+                   random() * 100 AS z
             FROM generate_series(1, {rows}) id""",
     )
 
