@@ -125,7 +125,7 @@ node_index(NodeName name)
 static inline NodeName
 node_parent(NodeName name)
 {
-	return (NodeName) (node_level(name) + 1) << 48 | (name >> 2 & 0x3fff3fff3fff);
+	return ((name >> 48) + 1) << 48 | (name >> 2 & 0x3fff3fff3fff);
 }
 
 static inline NodeName

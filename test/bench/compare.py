@@ -155,7 +155,7 @@ class Comparison:
         self._move_all()
         disk = {peer.name: moves.disk_bytes(server, peer) for peer in self.peers}
         moved = 0
-        for _ in range(self.rounds - 1):
+        for _ in range(self.rounds):
             count, costs = self._move_all()
             moved += count
             for name, cost in costs.items():
@@ -166,31 +166,43 @@ class Comparison:
             table.add("disk growth, bytes a move", peer.label, growth / moved)
 
     def _moving_queries(self, names: list[str]) -> None:
-        # The best spelling of a query may be another one now.
-        races = {}
-        for label, spell in (queries.WORK[name] for name in names):
-            spellings = queries.spellings(spell, self.peers, self.sizes)
-            races[label] = Race(self.server, spellings)
+        """Queries pay for dead index entries, but for no pruning: the moves did."""
+        for peer in self.peers:
+            self.server.run(f"VACUUM {peer.table}")
+        races: dict[str, Race] = {}
         for number in range(self.rounds):
             progress(f"  moving, round {number + 1} of {self.rounds}")
-            _, costs = self._move_all()
-            for label, race in races.items():
-                race.round(self.table, f"{label}, moving")
-            if "interest" in races:
-                for name, plan in races["interest"].plans.items():
-                    tick = costs[name].microseconds + OBSERVERS * plan.cost
-                    self.table.add("full tick, ms", name, tick / 1000)
+            self._move_all()
+            for peer in self.peers:
+                self.server.run(f"SELECT sum(health) FROM {peer.table}")
+            for label, spell in (queries.WORK[name] for name in names):
+                # The best spelling of a query may be another one now.
+                if label not in races:
+                    spellings = queries.spellings(spell, self.peers, self.sizes)
+                    races[label] = Race(self.server, spellings)
+                races[label].round(self.table, f"{label}, moving")
         for label, race in races.items():
             self.table.add(f"{label}, moving", "rows returned", race.check())
 
+        move = self.table.row("batched move, a row")
+        for name, interest in self.table.row("interest, moving").items():
+            if name in move:
+                tick = moves.SHARE * self.rows * move[name] + OBSERVERS * interest
+                self.table.add("full tick, ms", name, tick / 1000)
+
     def _singles(self) -> None:
         progress("  single statements")
+
+        # None of them should clean up after the batches.
+        self.server.run("TABLE planemaps")
+        for peer in self.peers:
+            self.server.run(f"VACUUM {peer.table}")
         by_label = {peer.label: peer for peer in self.peers}
         radius = queries.spellings(queries.radius, self.peers, self.sizes)
         for name, plan in Race(self.server, radius).plans.items():
             for time in singles.query(self.server, by_label[name], plan):
                 self.table.add("single radius, pgbench", name, time)
-        for seed in range(3):
+        for seed in range(self.rounds):
             for peer in self.peers:
                 for time in singles.move(
                     self.server, peer, self.rows, self.sizes, seed
@@ -203,7 +215,8 @@ def _parts(options: Options) -> set[str]:
 
 
 def main_world(server: Server, options: Options, section: Section) -> None:
-    comparison = Comparison(server, options, section, _parts(options), rounds=5)
+    rounds = 7 if options.full else 3
+    comparison = Comparison(server, options, section, _parts(options), rounds)
     everyone = options.full or options.peers
     entrants = [peer for peer in peers.ALL if everyone or peer.name not in FULL_ONLY]
     comparison.run(worlds.clustered(options.rows), "main", entrants)
