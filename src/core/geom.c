@@ -38,21 +38,23 @@ geom_box_around(GeomBox *box, const double a[3], const double b[3], double radiu
  * The ends agree with geom_distance().  In between, the distance from the line
  * comes from a cross product, which neither cancels on a long shot, as the
  * quadratic formula does, nor misses a point exactly on an integer segment.
+ * Roots are taken last, so on a grid an exact graze is a contact, and contacts at
+ * the same place get the same fraction.
  */
 bool
 geom_contact(const double p[3], const double a[3], const double b[3], double radius,
 			 double *fraction)
 {
-	static const double zero[3] = {0, 0, 0};
-	double				way[3];
-	double				to_p[3];
-	double				cross[3];
-	double				longest = 0;
-	double				length2;
-	double				along;
-	double				aside;
-	double				first;
-	int					exponent;
+	double way[3];
+	double to_p[3];
+	double cross[3];
+	double longest = 0;
+	double length2;
+	double cross2;
+	double along;
+	double aside;
+	double first;
+	int	   exponent;
 
 	if (geom_distance(p, a) <= radius)
 	{
@@ -78,14 +80,15 @@ geom_contact(const double p[3], const double a[3], const double b[3], double rad
 
 	length2 = way[0] * way[0] + way[1] * way[1] + way[2] * way[2];
 	along = to_p[0] * way[0] + to_p[1] * way[1] + to_p[2] * way[2];
-	aside = geom_distance(cross, zero) / sqrt(length2);
+	cross2 = cross[0] * cross[0] + cross[1] * cross[1] + cross[2] * cross[2];
+	aside = sqrt(cross2 / length2);
 
 	if (!(geom_distance(p, b) <= radius) &&
 		!(aside <= radius && along > 0 && along < ldexp(length2, exponent)))
 		return false;
 
 	if (aside < radius)
-		along -= sqrt((radius - aside) * (radius + aside) * length2);
+		along -= sqrt(fmax(radius * radius * length2 - cross2, 0));
 	first = along / ldexp(length2, exponent);
 	*fraction = first > 0 ? fmin(first, 1) : 0;
 	return true;

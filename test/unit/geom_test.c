@@ -127,10 +127,7 @@ dot(const double u[3], const double v[3])
 	return u[0] * v[0] + u[1] * v[1] + u[2] * v[2];
 }
 
-/*
- * On a small grid every product below is exact.  A sphere that exactly grazes
- * the middle of a slanted segment may go either way, unless its radius is 0.
- */
+/* On a small grid every product below is exact, so no tolerance is needed. */
 static void
 contact_on_grid(void)
 {
@@ -166,18 +163,35 @@ contact_on_grid(void)
 			CHECK(hit);
 		else if (dot(to_p, way) <= 0 || dot(to_p, way) >= dot(way, way))
 			CHECK(!hit);
-		else if (excess != 0 || radius == 0)
+		else
 			CHECK(hit == (excess <= 0));
 
 		/* The smaller root of the quadratic. */
 		if (hit && geom_distance(p, a) > radius)
 		{
 			hits++;
-			CHECK(fabs(fraction - (dot(to_p, way) - sqrt(-excess)) / dot(way, way)) <
-				  1e-7);
+			CHECK(fraction == (dot(to_p, way) - sqrt(-excess)) / dot(way, way));
 		}
 	}
 	CHECK(hits > ROUNDS / 20);
+}
+
+/* A level shot in any direction grazes a point one radius above its middle. */
+static void
+contact_grazes(void)
+{
+	const double a[3] = {0, 0, 0};
+
+	for (int round = 0; round < ROUNDS; round++)
+	{
+		const double p[3] = {1 + random_below(1000), random_below(1000),
+							 random_below(100) / 2.0};
+		const double b[3] = {2 * p[0], 2 * p[1], 0};
+		double		 fraction;
+
+		CHECK(geom_contact(p, a, b, p[2], &fraction) && fraction == 0.5);
+		CHECK(!geom_contact(p, a, b, nextafter(p[2], -1), &fraction));
+	}
 }
 
 static void
@@ -205,6 +219,7 @@ main(void)
 	RUN(box_holds_sphere);
 	RUN(box_holds_sweep);
 	RUN(contact_on_grid);
+	RUN(contact_grazes);
 	RUN(contact_at_any_scale);
 	return check_done();
 }
