@@ -89,6 +89,7 @@ SELECT call, run(call) FROM (VALUES
     ($$sweep('w(10,0,0)', 'w(-10,0,0)', 1, 'bare')$$),
     ($$sweep('w(-10,0,0)', 'w(10,0,0)', mask => 3, exclude => 5)$$),
     ($$sweep('w(0,0,0)', 'w(0,0,0)', 3)$$),
+    ($$sweep('w(-1,-14,13)', 'w(1,14,13)', 13, 'bare', exclude => 2)$$),
     ($$sweep('w(0,0,0)', 'W(1,0,0)')$$),
     ($$sweep('w(0,0,0)', NULL)$$)) v (call);
 
@@ -126,6 +127,11 @@ SELECT event, count(*)
   FROM planemap_interest('w(0,0,0)', 0, ARRAY(SELECT i << 32 | i FROM generate_series(1::bigint, 100000) i))
  GROUP BY 1 ORDER BY 1;
 RESET work_mem;
+
+-- Repeats and NULLs in known take no memory.  The subquery runs before the call's is freed.
+SELECT id, event, (SELECT sum(total_bytes) < 4e6 FROM pg_backend_memory_contexts WHERE name = 'ExprContext')
+  FROM array_cat(array_fill(7::bigint, '{200000}'), array_fill(NULL::bigint, '{200000}')) known,
+       planemap_interest('void(0,0,0)', 0, known);
 
 SELECT map, scans > 0, fallback_scans FROM planemaps ORDER BY map;
 DROP FUNCTION run;

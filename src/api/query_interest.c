@@ -23,6 +23,9 @@ enum
 	ARG_SINCE
 };
 
+/* The table grows past this as it must: an array may be all repeats or NULLs. */
+#define MAX_FIRST_SLOTS 16384
+
 typedef struct Known
 {
 	int64 id;
@@ -55,8 +58,9 @@ read_known(FunctionCallInfo fcinfo)
 	ArrayType *array =
 		PG_ARGISNULL(ARG_KNOWN) ? NULL : PG_GETARG_ARRAYTYPE_P(ARG_KNOWN);
 	int length = array == NULL ? 0 : ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array));
-	known_hash *known = known_create(CurrentMemoryContext, 2 * length + 2, NULL);
-	int			count = 0;
+	known_hash *known =
+		known_create(CurrentMemoryContext, Min(2 * length + 2, MAX_FIRST_SLOTS), NULL);
+	int count = 0;
 
 	for (int i = 0; i < length; i++)
 	{
