@@ -29,6 +29,8 @@ SELECT pg_temp.try(format('%L::planeitem', input)) FROM unnest(ARRAY[
     'w(- 1,2)', 'w(− -1,2)', 'w(−-1,2)', 'two words(1,2)', 'a"b(1,2)', '"w(1,2)', '""(1,2)',
     'w(NaN,0)', 'w(0,Infinity)', 'w(0,0,-1.0000000000000002e150)', 'w(1e999,0)', 'w(1e-999,0)']) input;
 SELECT '世界（1，2）'::planeitem;
+SELECT '“two words”(1,2)'::planeitem;
+SELECT 'w(–1,2)'::planeitem;
 
 -- The limit on a name is in bytes, and an error repeats only the start of its input.
 SELECT octet_length(planeitem_plane((repeat('界', 21) || '(1,2)')::planeitem)) AS longest,
@@ -41,7 +43,7 @@ SELECT length(pg_temp.try($$repeat('界', 1000000)::planeitem$$)) < 200 AS short
 SELECT count(*) AS characters,
        bool_and(replace('_w_(_1_,_2_)_', '_', c)::planeitem = 'w(1,2)') AS ignored,
        bool_and(planeitem(c || 'w', 1, 2)::text = format('"%sw"(1,2,0)', c)) AS quoted
-  FROM regexp_split_to_table(E'\t\n\r\u00a0\u2009\u200b\u200e\u202a\u202f\u2060\u3000\ufeff', '') c;
+  FROM regexp_split_to_table(E'\t\n\r\u00a0\u061c\u2009\u200b\u200e\u202a\u202f\u2060\u3000\ufeff', '') c;
 SELECT 'w(−1,−.5)'::planeitem AS minus_sign,
        length(planeitem_plane(E'a\u200cb(1,2)')) AS with_joiner;
 
@@ -51,7 +53,9 @@ BEGIN
     IF current_setting('server_version_num')::int >= 160000 THEN
         ASSERT pg_input_is_valid('w(1,2)', 'planeitem');
         ASSERT NOT bool_or(pg_input_is_valid(input, 'planeitem'))
-          FROM unnest(ARRAY['w(', '""(1,2)', 'w(NaN,0)', 'w(1e200,0)', repeat('a', 64) || '(1,2)']) input;
+          FROM unnest(ARRAY['w(', '""(1,2)', 'w(NaN,0)', 'w(1e200,0)', repeat('a', 64) || '(1,2)',
+                            '{"plane', '{"plane": "w"}', '{"plane": "", "x": 1, "y": 2}',
+                            '{"plane": "w", "x": 1e400, "y": 2}']) input;
     END IF;
 END $$;
 
@@ -79,6 +83,7 @@ SET extra_float_digits = -15;
 SELECT bool_and(planeitem_send(pos::text::planeitem) = planeitem_send(pos)) AS text,
        bool_and(pos::json::planeitem = pos) AS json,
        bool_and(pos::jsonb::planeitem = pos) AS jsonb,
+       bool_and(pos::json::text::planeitem = pos) AS json_as_text,
        array_agg(pos)::text::planeitem[] = array_agg(pos) AS array,
        bool_and((planeitem_plane(pos), planeitem_x(pos), planeitem_y(pos), planeitem_z(pos))
                 = (plane, x, y, z)) AS accessors
@@ -131,7 +136,17 @@ SELECT pg_temp.try(format('%L::json::planeitem', j)) AS json,
     '[1, 2]', '"w(1,2)"', '{"x": 1, "y": 2}', '{"plane": "w", "x": 1}', '{"plane": 7, "x": 1, "y": 2}',
     '{"plane": "w", "x": "1", "y": 2}', '{"plane": "w", "x": 1, "y": 2, "z": null}',
     '{"plane": "w", "x": 1, "y": 2, "Z": 3}', '{"plane": "", "x": 1, "y": 2}',
-    '{"plane": "w", "x": 1e151, "y": 2}']) j;
+    '{"plane": "w", "x": 1e151, "y": 2}', '{"plane": "w", "x": 1e400, "y": 2}']) j;
+
+-- A row comes back from its own JSON, which hands the object to the input function.
+SELECT bool_and(json_populate_record(NULL::item, to_json(item)) = item) AS json,
+       bool_and(jsonb_populate_record(NULL::item, to_jsonb(item)) = item) AS jsonb
+  FROM item;
+SELECT * FROM json_to_recordset('[{"pos": {"plane": "w", "x": 1, "y": 2}}, {"pos": "w(3,4)"}, {"pos": null}]')
+    AS r (pos planeitem);
+SELECT pg_temp.try(format('%L::planeitem', input)) FROM unnest(ARRAY[
+    E'\ufeff {\r\n  "plane": "a b", "x": 1, "y": 2, "z": 3\r\n}\r\n', '{(1,2)', '{w}(1,2)', '"{""w"(1,2)',
+    '{"plane": "w", "x": 1}', '{"plane": "w", "x": 1e400, "y": 2}', '{"plane": "w", "x": 1']) input;
 
 -- Distance is the plain formula, to the last bit.
 SELECT 'w(1,2,3)'::planeitem <-> 'w(3,5,9)' AS same_plane, 'w(0,0)'::planeitem <-> 'W(0,0)' AS other_plane,

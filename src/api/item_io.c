@@ -13,6 +13,7 @@
 
 #include "api/item.h"
 #include "api/item_io.h"
+#include "api/item_json.h"
 
 /* How much of a bad literal an error message repeats, in bytes. */
 #define MAX_ECHO 200
@@ -30,13 +31,32 @@ io_begin(const char *input)
 	return (Literal){.next = input, .utf8 = database_is_utf8()};
 }
 
-/* An East Asian keyboard types these in place of "(", ")" and ",". */
-static bool
-has_full_width_punctuation(const char *input)
+/* The end of a hint, if the UTF-8 input has a character that only looks right. */
+static const char *
+lookalike_advice(const char *input)
 {
-	return strstr(input, "\xef\xbc\x88") != NULL ||
-		   strstr(input, "\xef\xbc\x89") != NULL ||
-		   strstr(input, "\xef\xbc\x8c") != NULL;
+	static const struct
+	{
+		const char *characters[3];
+		const char *advice;
+	} kinds[] = {
+		{{"\xef\xbc\x88", "\xef\xbc\x89", "\xef\xbc\x8c"},
+		 ", with ASCII parentheses and commas, not full-width ones"},
+		{{"\xe2\x80\x9c", "\xe2\x80\x9d", "\xe2\x80\x9e"},
+		 ", with straight double quotes, not curly ones"},
+		{{"\xe2\x80\x91", "\xe2\x80\x93", "\xe2\x80\x94"},
+		 ", with \"-\" for a minus sign, not a typographic dash"},
+	};
+
+	for (size_t i = 0; i < lengthof(kinds); i++)
+	{
+		for (size_t j = 0; j < lengthof(kinds[i].characters); j++)
+		{
+			if (strstr(input, kinds[i].characters[j]) != NULL)
+				return kinds[i].advice;
+		}
+	}
+	return "";
 }
 
 /* Report a parser's fault.  Returns only if escontext is soft. */
@@ -54,9 +74,7 @@ io_report(const Literal *in, const char *type, const char *input, const char *ex
 				   input[shown] == '\0' ? "" : "..."),
 			errdetail("%s", in->fault),
 			errhint("A %s looks like %s%s.", type, example,
-					in->utf8 && has_full_width_punctuation(input)
-						? ", with ASCII parentheses and commas, not full-width ones"
-						: ""));
+					in->utf8 ? lookalike_advice(input) : ""));
 }
 
 /* The shortest text that reads back exactly, whatever extra_float_digits is. */
@@ -103,6 +121,9 @@ planeitem_in(PG_FUNCTION_ARGS)
 	size_t	length;
 	double	pos[3];
 
+	if (literal_is_json(&in))
+		PG_RETURN_POINTER(
+			item_from_json_text(unconstify(char *, in.next), fcinfo->context));
 	if (!literal_item(&in, plane, &length, pos))
 	{
 		io_report(&in, "planeitem", input, "overworld(10,20,0)", fcinfo->context);

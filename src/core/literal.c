@@ -28,6 +28,8 @@ space_length(const char *text, bool utf8)
 		return 0;
 	if (p[0] == 0xc2)
 		return p[1] == 0x85 || p[1] == 0xa0 ? 2 : 0;
+	if (p[0] == 0xd8)
+		return p[1] == 0x9c ? 2 : 0; /* U+061C, the Arabic direction mark */
 	if ((p[0] & 0xf0) != 0xe0 || (p[1] & 0xc0) != 0x80 || (p[2] & 0xc0) != 0x80)
 		return 0;
 
@@ -95,8 +97,8 @@ literal_end(Literal *in)
 		   fail(in, "There is text after the closing parenthesis.");
 }
 
-static bool
-read_number(Literal *in, double *value)
+bool
+literal_number(Literal *in, double *value)
 {
 	bool  negate = false;
 	char *end;
@@ -136,7 +138,7 @@ literal_point(Literal *in, double pos[3])
 	{
 		if (count == 3)
 			return fail(in, "There are more than three coordinates.");
-		if (!read_number(in, &pos[count++]))
+		if (!literal_number(in, &pos[count++]))
 			return 0;
 	} while (literal_accept(in, ','));
 
@@ -164,6 +166,20 @@ read_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length)
 			name[*length] = *in->next;
 		++*length;
 	}
+}
+
+/*
+ * Does a JSON object start here?  No item does, since a bare name cannot be
+ * followed by a double quote.  Only white space is consumed.
+ */
+bool
+literal_is_json(Literal *in)
+{
+	Literal ahead;
+
+	skip_space(in);
+	ahead = *in;
+	return literal_accept(&ahead, '{') && literal_accept(&ahead, '"');
 }
 
 bool

@@ -23,10 +23,12 @@ typedef struct Literal
 extern bool literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length,
 						 double pos[3]);
 extern bool literal_box(Literal *in, double a[3], double b[3]);
+extern bool literal_is_json(Literal *in);
 extern bool literal_needs_quotes(const char *name, bool utf8);
 
 /* Pieces, for other types' syntax.  All skip leading white space. */
 extern bool literal_accept(Literal *in, char expected);
+extern bool literal_number(Literal *in, double *value);
 extern int	literal_point(Literal *in, double pos[3]);
 extern bool literal_end(Literal *in);
 

@@ -11,6 +11,16 @@
 
 #include "server_mock.h"
 
+/*
+ * JSON goes to the server's parser, which is not here.  Refusing it shows that
+ * the output of an item is never taken for JSON.
+ */
+PlaneItem *
+item_from_json_text(char *input, Node *escontext)
+{
+	ereport(ERROR, errmsg("no JSON parser for \"%s\"", input));
+}
+
 static void
 check_item(Datum datum)
 {

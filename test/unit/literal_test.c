@@ -64,9 +64,9 @@ static void
 names_read_back(void)
 {
 	static const char *const pieces[] = {
-		"a",	  "Z",		"7",	  "-",		"\\",	  "'",		" ",
-		"\n",	  ",",		"(",	  ")",		"\"",	  "\u00e9", "\u00a0",
-		"\u4e16", "\u3000", "\ufeff", "\u200c", "\u200e", "\xe2",	"\xc2"};
+		"a",	  "Z",		"7",	  "-",		"\\",	  "'",		" ",	  "\n",
+		",",	  "(",		")",	  "\"",		"\u00e9", "\u00a0", "\u4e16", "\u3000",
+		"\ufeff", "\u200c", "\u200e", "\u061c", "\xe2",	  "\xc2"};
 
 	for (int round = 0; round < 20000; round++)
 	{
