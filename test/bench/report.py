@@ -2,7 +2,8 @@
 
     report.py RESULTS_FOLDER [DOCS_FOLDER]
 
-In benchmarks.md, the text between <!-- bench:NAME --> and <!-- /bench --> is replaced.
+In benchmarks.md and the README, the text between <!-- bench:NAME --> and
+<!-- /bench --> is replaced.
 """
 
 import re
@@ -32,6 +33,7 @@ def main(folder: Path, docs: Path | None = None) -> None:
     facts += [note for section in sections for note in section.notes]
     blocks = {
         "setting": "\n\n".join(dict.fromkeys(facts)) + "\n",
+        "headline": targets.headline(by_key),
         "targets": targets.table(by_key),
         "tables": "\n".join(table.markdown() for table in tables),
     }
@@ -39,6 +41,7 @@ def main(folder: Path, docs: Path | None = None) -> None:
 
     if docs:
         _fill(docs / "benchmarks.md", blocks)
+        _fill(docs.parent / "README.md", blocks)
         (docs / "images").mkdir(exist_ok=True)
         (docs / "images" / "bench.svg").write_text(picture)
         return

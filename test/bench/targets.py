@@ -68,6 +68,15 @@ SPEEDUPS = [
 ]
 
 
+HEADLINES = {
+    "box, on a still table": "box, still",
+    "box, on a moving table": "box, moving",
+    "10 nearest, on a moving table": "10 nearest, moving",
+    "whole rows by `WHERE`, on a moving table": "whole rows, moving",
+    "move one row of a batch": _BATCHED,
+}
+
+
 @dataclass(frozen=True)
 class Outcome:
     speedup: Speedup
@@ -129,6 +138,21 @@ def _limits(tables: dict[str, Table]) -> Iterator[list[str]]:
         cost, world = max((table.row(name)["ratio"], name) for name in table.samples)
         work, rival = "cost of the adaptive extent", f"best fixed; worst world: {world}"
         yield [work, rival, "at most 1.5x", f"{figure(cost)}x", _verdict(cost <= 1.5)]
+
+
+def headline(tables: dict[str, Table]) -> str:
+    """For the README: a few times, beside the best spatial index and PostGIS."""
+    lines = []
+    for work, name in HEADLINES.items():
+        row = _row(tables, "main", name)
+        if trees := [label for label in TREES if label in row]:
+            best = min(trees, key=row.__getitem__)
+            ours, postgis, none = (
+                figure(row.get(peer.label)) for peer in (PLANETREE, POSTGIS, NO_INDEX)
+            )
+            lines.append([work, ours, f"{figure(row[best])} ({best})", postgis, none])
+    header = ["microseconds", "planetree", "best spatial index", "PostGIS", "no index"]
+    return markdown(header, lines)
 
 
 def table(tables: dict[str, Table]) -> str:
