@@ -84,6 +84,9 @@ publish(StoreSource *source, StoreShared *shared)
 		claimed_subxact = GetCurrentSubTransactionId();
 	}
 	LWLockRelease(&shared->lock);
+
+	/* Before the new trees take a hold on the old ones' segments. */
+	shmem_trim(true);
 	return ours;
 }
 

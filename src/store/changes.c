@@ -133,7 +133,7 @@ apply_batch(Store *store, uint64 generation, Change *const *batch, int count)
 
 	/* Each write settles more than it queues. */
 	if (store->shared->queue.length >= MIN_SETTLE_BATCH ||
-		store->shared->forest.due != ARENA_NULL)
+		store_is_untidy(store->shared))
 		(void) store_maintain(store, generation, Max(2 * count, FOREST_BATCH));
 	else
 		store_unlock(store);

@@ -191,7 +191,7 @@ drop_key(StoreKey key)
 	}
 	pg_atomic_fetch_add_u64(&root->epoch, 1);
 	dshash_delete_entry(shmem_directory, entry);
-	shmem_trim();
+	shmem_trim(true);
 }
 
 /* A copy of every key, to work on with no lock held. */

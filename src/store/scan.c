@@ -18,8 +18,8 @@
 #include "store/store_private.h"
 
 /*
- * A reader helps out once it has judged this many unsettled entries, or while a
- * plane is changing its frame.  So a map gets tidy even if the writers stop.
+ * A reader helps out once it has judged this many unsettled entries, or while
+ * entries are being moved.  So a map gets tidy even if the writers stop.
  */
 #define HELP_AFTER 2048
 #define HELP_BUDGET 512
@@ -177,7 +177,7 @@ search_plane(StoreScan *scan, StoreSource *source, const MapQuery *query,
 	search_forest(search, &store->forest, query);
 	if (!scan->locked)
 		return false;
-	due = store->shared->forest.due != ARENA_NULL;
+	due = store_is_untidy(store->shared);
 	store_unlock(store);
 
 	if (scan->forgotten)
@@ -298,11 +298,7 @@ store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row)
 	entry = forest_find(forest, ItemPointerGetBlockNumber(tid),
 						ItemPointerGetOffsetNumber(tid));
 	if (entry != NULL)
-	{
-		memset(&row->entry, 0, sizeof(Entry));
-		memcpy(&row->entry, entry, entry_size(forest->state->fields));
-		row->plane = forest_plane_at(forest, entry->plane)->name;
-	}
+		store_copy_row(forest, entry, row);
 	store_unlock(source->store);
 	return entry != NULL;
 }

@@ -219,7 +219,7 @@ settle(Store *store, int64 budget)
 }
 
 /*
- * Settle and tend about budget entries each, then release the exclusive lock.
+ * Settle, tend and compact about budget entries each, then release the exclusive lock.
  * False if the store is gone.
  *
  * Nothing is settled during a build: the builder could bring a removed version
@@ -242,11 +242,15 @@ store_maintain(Store *store, uint64 generation, int64 budget)
 		if (!store_make_room(store, generation))
 			return false;
 	}
+	if (pg_atomic_read_u32(&shared->paused_scans) == 0)
+		store_compact(store, budget);
 	store_unlock(store);
+	if (unlikely(shmem_released))
+		shmem_trim(false);
 	return true;
 }
 
-/* Do all the settling and tending that can be done now. */
+/* Do all the settling, tending and compacting that can be done now. */
 void
 store_settle_all(StoreSource *source, Relation rel)
 {
@@ -260,19 +264,18 @@ store_settle_all(StoreSource *source, Relation rel)
 	while (rounds != 0 && store_lock(store, source->generation, LW_EXCLUSIVE))
 	{
 		const StoreShared *shared = store->shared;
-		bool			   due = shared->forest.due != ARENA_NULL;
+		uint64			   work =
+			shared->queue.length + 4 * shared->forest.count + shared->forest.npages;
 
 		if (rounds < 0)
-			rounds = (int64) (shared->queue.length + 4 * shared->forest.count) /
-						 SETTLE_ALL_BATCH +
-					 2;
-		if (!due && (shared->queue.length == 0 ||
-					 count_ripe(store, block_at(store, shared->queue.head)) == 0))
+			rounds = (int64) (work / SETTLE_ALL_BATCH) + 2;
+		if (!store_is_untidy(shared) &&
+			(shared->queue.length == 0 ||
+			 count_ripe(store, block_at(store, shared->queue.head)) == 0))
 			rounds = 1;
 		if (!store_maintain(store, source->generation, SETTLE_ALL_BATCH))
 			break;
 		rounds--;
 		CHECK_FOR_INTERRUPTS();
 	}
-	shmem_trim();
 }

@@ -30,11 +30,13 @@
 
 /* The largest object that DSA carves from a superblock. */
 #define FILLER_SIZE 8192
+#define SUPERBLOCK_SIZE 65536
 
 #define MIN_TRIM_BYTES ((uint64) 2 * 1024 * 1024)
 
 dsa_area	 *shmem_directory_area;
 dshash_table *shmem_directory;
+bool		  shmem_released;
 
 static ShmemRoot *root;
 static dsa_area	 *chunk_area;
@@ -241,6 +243,7 @@ host_release(ArenaHandle handle, size_t size)
 {
 	pg_atomic_fetch_sub_u64(&root->chunk_bytes, (int64) size);
 	dsa_free(chunk_area, handle);
+	shmem_released = true;
 }
 
 const ArenaHost shmem_host = {host_obtain, host_address, host_release};
@@ -276,31 +279,48 @@ shmem_drop_spare(void)
 }
 
 /*
+ * A small request that fails leaves a descriptor behind, which keeps its segment
+ * for good.  A large one does not, so try one of those first.
+ */
+static dsa_pointer
+allocate_filler(void)
+{
+	dsa_pointer trial =
+		dsa_allocate_extended(chunk_area, SUPERBLOCK_SIZE, DSA_ALLOC_NO_OOM);
+
+	if (!DsaPointerIsValid(trial))
+		return InvalidDsaPointer;
+	dsa_free(chunk_area, trial);
+	return dsa_allocate_extended(chunk_area, FILLER_SIZE, DSA_ALLOC_NO_OOM);
+}
+
+/*
  * Give empty segments back to the system, once the chunks have shrunk by half.
- * The caller holds no LWLock.
+ * Unless told to be eager, ignore the swings of small maps in use.  The caller
+ * holds no LWLock.
  *
  * DSA looks for an empty segment only when it frees a superblock of small
  * objects, never after a large one.  So fill all free space with small objects,
  * and free those.
  */
 void
-shmem_trim(void)
+shmem_trim(bool eagerly)
 {
 	uint64 bytes;
 
 	if (chunk_area == NULL)
 		return;
+	shmem_released = false;
 	LWLockAcquire(&root->grow_lock, LW_EXCLUSIVE);
 	bytes = pg_atomic_read_u64(&root->chunk_bytes);
-	if (root->peak_bytes > 2 * bytes + MIN_TRIM_BYTES)
+	if (root->peak_bytes > 2 * bytes + (eagerly ? 0 : MIN_TRIM_BYTES))
 	{
 		dsa_pointer list = InvalidDsaPointer;
 		dsa_pointer filler;
 
 		root->peak_bytes = bytes;
 		dsa_set_size_limit(chunk_area, 0);
-		while (DsaPointerIsValid(
-			filler = dsa_allocate_extended(chunk_area, FILLER_SIZE, DSA_ALLOC_NO_OOM)))
+		while (DsaPointerIsValid(filler = allocate_filler()))
 		{
 			*(dsa_pointer *) host_address(filler) = list;
 			list = filler;
@@ -310,6 +330,7 @@ shmem_trim(void)
 			list = *(dsa_pointer *) host_address(filler);
 			dsa_free(chunk_area, filler);
 		}
+		dsa_trim(chunk_area); /* the last superblock of each kind */
 	}
 	LWLockRelease(&root->grow_lock);
 }

@@ -48,6 +48,9 @@ typedef struct ShmemRoot
 extern dsa_area		*shmem_directory_area;
 extern dshash_table *shmem_directory;
 
+/* Has this backend freed a chunk since it last called shmem_trim()? */
+extern bool shmem_released;
+
 extern const ArenaHost shmem_host;
 
 extern ShmemRoot *shmem_root(void);
@@ -55,6 +58,6 @@ extern bool		  shmem_attach(bool create);
 extern bool		  shmem_guard(void (*action)(void *), void *arg);
 extern bool		  shmem_grow(void);
 extern void		  shmem_drop_spare(void);
-extern void		  shmem_trim(void);
+extern void		  shmem_trim(bool eagerly);
 
 #endif /* PLANETREE_SHMEM_H */

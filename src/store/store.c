@@ -46,6 +46,7 @@ store_clear(StoreShared *shared)
 	forest_attach(&forest, &shared->forest, &shmem_host);
 	forest_clear(&forest);
 	shared->queue = (XidQueue){ARENA_NULL, ARENA_NULL, 0};
+	shared->compaction = (Compaction){0};
 	shared->dirty = false;
 }
 
@@ -205,6 +206,7 @@ store_make_room(Store *store, uint64 generation)
 		if (!shmem_grow())
 		{
 			discard(store, generation, true);
+			shmem_trim(true);
 			ereport(
 				LOG, errcode(ERRCODE_OUT_OF_MEMORY),
 				errmsg(
