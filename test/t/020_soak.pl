@@ -1,0 +1,182 @@
+# Random writers, readers, DDL, cancels and crashes against the oracle.  The
+# suite runs this for a few seconds, and "make soak" for longer.
+#
+# For the first half, the server and its sessions stay up, so that a leak shows.
+# In the second, sessions are terminated and the server crashes, and every other
+# time it comes back with too little memory for the map to be safe.
+use strict;
+use warnings;
+use List::Util qw(max min);
+use PostgreSQL::Test::Utils;
+use Test::More;
+use Time::HiRes 'time';
+use Crowd;
+use Workload;
+use World;
+
+my $seconds = $ENV{SOAK_SECONDS} || 10;
+my $seed    = $ENV{SOAK_SEED} // 1;
+my $MB      = 1024 * 1024;
+my $SAMPLES = 12;
+
+$seconds =~ /^[1-9][0-9]*\z/ or BAIL_OUT('SOAK_SECONDS must be a whole number');
+
+my $node = start_server(
+	'soak',
+	join "\n",
+	$WORKLOAD_SETTINGS,
+	'restart_after_crash = on',
+	'autovacuum = on',
+	'autovacuum_naptime = 2s',
+	'lock_timeout = 3s',
+	'log_min_error_statement = panic',
+	'log_min_messages = log',
+	'planetree.max_memory = 64MB'
+);
+my @levels  = (('READ COMMITTED', 'REPEATABLE READ') x 5, 'SERIALIZABLE');
+my @actions = ('cancel');
+
+create_workload($node, $seed =~ /[02468]\z/ ? 'PARTITION BY HASH (id)' : '');
+my $crowd = Crowd->new(
+	$node, $seed,
+	(sub { writer(@levels) }) x 3,
+	(sub { reader(@levels) }) x 2,
+	\&lingerer, \&changer, sub { meddler(@actions) }
+);
+
+sub work_for
+{
+	my ($duration, $interrupt) = @_;
+	my $end = time + $duration;
+
+	return $crowd->work(sub { time < $end }, $interrupt);
+}
+
+# With everyone at rest, the map must be whole.
+my @unsound;
+
+sub inspect
+{
+	my $verdict = $node->safe_psql(
+		'postgres',
+		finish_prepared() . q{
+		DROP TABLE IF EXISTS other;
+		SELECT * FROM planemap_check();
+		SELECT agree();}
+	);
+	push @unsound, $verdict if $verdict !~ /^\d+ rows, trees\z/;
+	return;
+}
+
+# Memory from malloc() is in no context, so ask the system too, where it tells.
+my %memory;
+
+sub measure
+{
+	my (@contexts, @private);
+
+	for (
+		$crowd->ask_each(
+			'SELECT pg_backend_pid(), sum(total_bytes) FROM pg_backend_memory_contexts;')
+	  )
+	{
+		my ($pid, $bytes) = /^(\d+)\|(\d+)\z/ or die "no measurement: $_";
+		my $status = -r "/proc/$pid/status" ? slurp_file("/proc/$pid/status") : '';
+
+		push @contexts, $bytes;
+		push @private,  $status =~ /^RssAnon:\s*(\d+)/m ? 1024 * $1 : 0;
+	}
+	push @{ $memory{"contexts of session $_"} },      $contexts[$_] for keys @contexts;
+	push @{ $memory{"private pages of session $_"} }, $private[$_]  for keys @private;
+	push @{ $memory{'shared segments'} },             shared_bytes($node);
+	push @{ $memory{'shared chunks'} },
+	  $node->safe_psql('postgres', 'SELECT reserved_bytes FROM planemaps');
+	return;
+}
+
+for (1 .. $SAMPLES)
+{
+	work_for($seconds / 2 / $SAMPLES);
+	inspect();
+	measure();
+}
+
+my $crashes = max(2, int($seconds / 20));
+my $killed  = 0;
+
+sub crash
+{
+	my ($whole_server) = @_;
+
+	if ($whole_server)
+	{
+		$node->stop('immediate');
+		return $node->start;
+	}
+
+	my $victim = $node->background_psql('postgres');
+	my $offset = -s $node->logfile;
+
+	$killed += kill 'KILL', $victim->query_safe('SELECT pg_backend_pid()');
+	$node->wait_for_log(qr/ready to accept connections/, $offset);
+	return $victim->{run}->kill_kill;
+}
+
+sub set_cap
+{
+	my ($cap) = @_;
+
+	$node->append_conf('postgresql.conf', "planetree.max_memory = $cap");
+	return $node->reload;
+}
+
+push @actions, 'terminate';
+for my $life (1 .. $crashes)
+{
+	set_cap('1300kB') if $life % 2;
+	work_for($seconds / 2 / $crashes, sub { set_cap('64MB'); crash($life % 4 < 2) });
+	inspect();
+}
+$crowd->leave;
+$node->stop;
+
+# Besides conflicts: a lock timeout, a cancel, and the ends of sessions.
+is($crowd->surprises(@CONFLICTS, qw(55P03 57014 57P01 57P02)), '', 'no mismatch or odd error');
+is("@unsound", '', 'the map was whole at every rest');
+is(join(' ', grep { !$crowd->count("checked $_ trees") } @KINDS),
+	'', 'the trees answered every kind of query');
+
+my $log = slurp_file($node->logfile);
+is_deeply(
+	[ $log =~ /(was terminated by signal \d+|exited with exit code (?!1\b)\d+|PANIC|TRAP)/g ],
+	[ ('was terminated by signal 9') x $killed ],
+	'no crash but the planned ones'
+);
+
+# Caches fill during the first third.  After it, even the least of the last
+# samples must not be well above the most of those before.  A short run is
+# nothing but filling, and gets a wide margin.
+my $margin = $seconds < 60 ? 8 * $MB : $MB / 2;
+my @grown;
+for my $name (sort keys %memory)
+{
+	my @samples = @{ $memory{$name} };
+	my $middle  = max(@samples[ $SAMPLES / 3 .. $SAMPLES / 2 ]);
+	my $end     = min(@samples[ -3 .. -1 ]);
+
+	note sprintf '%-27s %s kB', $name, join ' ', map { sprintf '%5d', $_ / 1024 } @samples;
+	push @grown, $name if $end > $middle + $margin;
+}
+is(join(', ', @grown), '', 'no growth in memory');
+
+note "seed $seed, $seconds seconds, $crashes crashes";
+note sprintf '%8d %s', @$_
+  for [ $crowd->turns, 'turns' ],
+  [ $crowd->count('checked .* trees'),       'answers checked from the trees' ],
+  [ $crowd->count('checked .* table'),       'answers checked from the table' ],
+  [ $crowd->count('error 4000|error 40P01'), 'deadlocks and serialization failures' ],
+  [ $crowd->count('error 57014'),            'cancels' ],
+  [ $crowd->count('error 57P01'),            'sessions ended' ],
+  [ scalar(() = $log =~ /planetree is out of shared memory/g), 'maps dropped at the cap' ];
+
+done_testing();
