@@ -106,6 +106,27 @@ SET planetree.enable_scan = off;
 SELECT count(*) FILTER (WHERE uses_map(replace(query, '$t', 'mob'))) AS disabled FROM cases;
 RESET planetree.enable_scan;
 
+-- An ordered scan spreads out from its point, so it does not pay for a shape far from there.
+SELECT name, uses_map(query), plan_of(query) @? '$.**.Order' AS ordered FROM (VALUES
+    ('a sphere around the point', $$planeitem_within(pos, 'w(0,0,0)', 90)$$),
+    ('a box around the point', $$pos <@ '(-9,-9),(300,300)'$$),
+    ('a distant sphere', $$planeitem_within(pos, 'w(900,900,0)', 90)$$),
+    ('a distant box', $$pos <@ '(700,700),(900,900)'$$)) v (name, shape),
+    format($$SELECT * FROM mob WHERE %s ORDER BY pos <-> 'w(0,0,0)' LIMIT 5$$, shape) query;
+
+-- An endless radius is a whole plane, even if the centre is unknown or there is no map.
+SELECT tbl, (plan_of(format($$SELECT FROM %s WHERE planeitem_within(pos, (SELECT at FROM probe LIMIT 1), 'Infinity')$$, tbl))
+             ->'Plan Rows')::float8 > 5000 AS many
+  FROM unnest('{mob,copy}'::text[]) tbl;
+
+-- A join on the plane alone, where the planes are small.
+CREATE TABLE room AS SELECT n, planeitem('room' || n % 500, n, 0) AS pos FROM generate_series(1, 10000) n;
+SELECT planemap_track('room', 'pos', 'rooms');
+ANALYZE room;
+SELECT kind, uses_map(query), (compare(query, 'room')).rows
+  FROM unnest('{INNER,LEFT}'::text[]) kind,
+       format($$SELECT r.n FROM probe p %s JOIN room r ON planeitem_plane(r.pos) = 'room' || p.n WHERE p.n < 3$$, kind) query;
+
 -- An ordered scan to its end: the plane, the other planes, then the NULLs.
 SET enable_seqscan = off;
 SELECT name, c.* FROM (VALUES
@@ -138,7 +159,16 @@ SELECT query, estimate_is_close(query) FROM unnest(ARRAY[
     $$SELECT FROM planemap_within('w(500,500,0)', 90)$$,
     $$SELECT FROM planemap_interest('w(500,500,0)', 90, NULL)$$,
     $$SELECT FROM planemap_nearest('w(500,500,0)', 70)$$,
+    $$SELECT FROM planemap_nearest('cave(500,500,0)', 1000000)$$,
+    $$SELECT FROM planemap_nearest('w(500,500,0)', 1000000, max_distance => 90)$$,
+    $$SELECT DISTINCT n FROM part WHERE planeitem_plane(pos) = 'w'$$,
     $$SELECT FROM planemap_pairs('w', 20)$$]) query;
+
+-- The estimator of <@ does not take another operator's operand for a box.
+CREATE FUNCTION left_of(planeitem, int) RETURNS bool LANGUAGE plpgsql IMMUTABLE
+AS 'BEGIN RETURN planeitem_x($1) < $2; END';
+CREATE OPERATOR <<< (LEFTARG = planeitem, RIGHTARG = int, FUNCTION = left_of, RESTRICT = planeitem_in_box_sel);
+SELECT plan_of('SELECT FROM mob WHERE pos <<< 1')->'Plan Rows' AS a_thousandth;
 
 -- A generic plan, also where the shared trees do not answer.
 SET plan_cache_mode = force_generic_plan;
@@ -166,6 +196,21 @@ END $$;
 SELECT table_reads('SELECT FROM keyed k JOIN mob m ON planeitem_within(m.pos, k.pos, 3) WHERE k.id <= 1000');
 COMMIT;
 SELECT fallback_scans > 0 AS fell_back FROM planemaps WHERE map = 'mobs';
+
+-- A plan that had to do without the map is not kept.
+PREPARE late AS SELECT count(*) FROM mob WHERE planeitem_within(pos, 'w(70,70,0)', 30);
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+SELECT uses_map('EXECUTE late');
+UPDATE probe SET n = n WHERE n = 1;
+COMMIT;
+SELECT uses_map('EXECUTE late');
+
+-- Nor is one whose map has gone.
+BEGIN;
+SELECT planemap_untrack('mobs');
+SELECT uses_map('EXECUTE late');
+EXECUTE late;
+ROLLBACK;
 RESET plan_cache_mode;
 
 -- Writes through the map.  A row that moves within the area is moved once.
@@ -187,6 +232,22 @@ SELECT bool_and(c.same AND p.same) AS same FROM cases, compare(query, 'mob') c, 
 DECLARE one CURSOR FOR SELECT n IS NOT NULL AS found FROM mob WHERE pos <@ '(40,40),(60,60)' FOR UPDATE;
 FETCH one;
 UPDATE mob SET pos = pos WHERE CURRENT OF one RETURNING true AS updated;
+ROLLBACK;
+
+-- Cursors: scrolling, WHERE CURRENT OF without a lock, and one that outlives its map.
+BEGIN;
+DECLARE back SCROLL CURSOR FOR SELECT pos <-> 'w(1,1,1)' FROM mob ORDER BY 1;
+DECLARE onward CURSOR FOR SELECT pos <-> 'w(1,1,1)' FROM mob ORDER BY 1;
+SELECT ARRAY(SELECT pos <-> 'w(1,1,1)' FROM copy ORDER BY 1 LIMIT 2) AS first,
+       (SELECT pos <-> 'w(1,1,1)' FROM copy ORDER BY 1 OFFSET 501 LIMIT 1) AS later;
+MOVE 3 back;
+FETCH BACKWARD 2 back;
+MOVE 1 onward;
+DELETE FROM mob WHERE CURRENT OF onward RETURNING pos <-> 'w(1,1,1)';
+SELECT planemap_untrack('mobs');
+DELETE FROM mob WHERE pos <@ '(0,0),(300,300)';
+MOVE 500 onward;
+FETCH onward;
 ROLLBACK;
 
 -- Seeded random queries.
@@ -211,6 +272,7 @@ SET ROLE regress_planner;
 SELECT bool_and(same) AS same, count(*) FILTER (WHERE map) > 12 AS mostly_map FROM cases, compare(query, 'mob');
 SELECT plan_of($$SELECT FROM mob WHERE pos <@ '(0,0),(900,900)'$$)->'Plan Rows' =
        plan_of($$SELECT FROM mob WHERE pos <@ '(-1,-1),(-900,-900)'$$)->'Plan Rows' AS discreet;
+SELECT (plan_of($$SELECT FROM mob WHERE planeitem_within(pos, 'w(0,0,0)', 'Infinity')$$)->'Plan Rows')::float8 > 20 AS endless;
 RESET ROLE;
 
 -- A self-join over 100,000 rows is a nested loop over the map.

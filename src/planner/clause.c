@@ -7,10 +7,12 @@
 #include "access/stratnum.h"
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/appendinfo.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -34,6 +36,14 @@ clause_column(Node *node)
 	while (IsA(node, RelabelType))
 		node = (Node *) ((RelabelType *) node)->arg;
 	return IsA(node, Var) && ((Var *) node)->varlevelsup == 0 ? (Var *) node : NULL;
+}
+
+/* A key for a radius that the query does not give. */
+Node *
+clause_radius(double radius)
+{
+	return (Node *) makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
+							  Float8GetDatum(radius), false, FLOAT8PASSBYVAL);
 }
 
 static bool
@@ -133,6 +143,26 @@ clause_match(PlannerInfo *root, RelOptInfo *rel, AttrNumber item, List *clauses,
 			keys->keys[KEY_RADIUS] = centre != NULL ? lthird(within) : NULL;
 		}
 	}
+}
+
+static bool
+member_is_plane(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *equivalence,
+				EquivalenceMember *member, void *target)
+{
+	return is_plane_of_item(target, (Node *) member->em_expr);
+}
+
+/* A table's join clauses.  The planner keeps those that equate its plane apart. */
+List *
+clause_joins(PlannerInfo *root, RelOptInfo *rel, AttrNumber item)
+{
+	Target target = {root, rel, item};
+
+	if (!rel->has_eclass_joins)
+		return rel->joininfo;
+	return list_concat_copy(rel->joininfo, generate_implied_equalities_for_column(
+											   root, rel, member_is_plane, &target,
+											   rel->lateral_referencers));
 }
 
 /* The point, if the first pathkey is the item's ascending distance from one. */

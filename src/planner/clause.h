@@ -32,8 +32,10 @@ keys_restrict(const MapKeys *keys)
 }
 
 extern Var	*clause_column(Node *node);
+extern Node *clause_radius(double radius);
 extern void	 clause_match(PlannerInfo *root, RelOptInfo *rel, AttrNumber item,
 						  List *clauses, MapKeys *keys);
+extern List *clause_joins(PlannerInfo *root, RelOptInfo *rel, AttrNumber item);
 extern Node *clause_match_order(PlannerInfo *root, RelOptInfo *rel, AttrNumber item,
 								List *pathkeys);
 

@@ -111,21 +111,42 @@ heap_cost(const Candidate *candidate, double tuples, double loops, bool ordered)
 	return pages * (random_cost - (random_cost - sequential_cost) * sqrt(pages / size));
 }
 
-/* The rows that the trees will propose. */
+/*
+ * The rows that the trees will propose.  An ordered scan spreads out from its
+ * point, so only a sphere around that point narrows it to less than a plane.
+ */
 static double
-count_proposed(const Candidate *candidate, const MapKeys *keys, bool ordered)
+count_proposed(const Candidate *candidate, const MapKeys *keys)
 {
 	MapKeys		used = *keys;
 	Selectivity share = 1;
 
-	if (ordered)
+	if (keys->keys[KEY_ORDER] != NULL &&
+		!equal(keys->keys[KEY_ORDER], keys->keys[KEY_CENTRE]))
+	{
 		used.keys[KEY_BOX] = NULL;
+		if (keys->keys[KEY_CENTRE] != NULL)
+			used.keys[KEY_RADIUS] = clause_radius(INFINITY);
+	}
 	if (keys_restrict(&used))
 		share = estimate_selectivity(candidate->root, candidate->item, &used);
 	if (share < 0)
 		share = clause_selectivity(candidate->root, (Node *) keys->plane_clause,
 								   (int) candidate->rel->relid, JOIN_INNER, NULL);
 	return clamp_row_est(share * candidate->rel->tuples);
+}
+
+/* The rows that an ordered scan fetches in vain before it reaches its sphere or box. */
+static double
+count_passed(const Candidate *candidate, const MapKeys *keys)
+{
+	double	gap = estimate_gap(candidate->root, keys);
+	MapKeys nearer = {.keys = {[KEY_CENTRE] = keys->keys[KEY_ORDER]}};
+
+	if (gap == 0)
+		return 0;
+	nearer.keys[KEY_RADIUS] = clause_radius(gap);
+	return count_proposed(candidate, &nearer);
 }
 
 static void
@@ -135,7 +156,7 @@ cost_path(const Candidate *candidate, Path *path, const MapKeys *keys, List *cla
 	RelOptInfo *rel = candidate->rel;
 	bool		ordered = path->pathkeys != NIL;
 	double		loops = count_loops(candidate->root, PATH_REQ_OUTER(path));
-	double		tuples = count_proposed(candidate, keys, ordered);
+	double		tuples = count_proposed(candidate, keys);
 	Cost		search =
 		tuples * (cpu_index_tuple_cost + cpu_operator_cost * log2(tuples) / 2);
 	QualCost quals;
@@ -152,6 +173,9 @@ cost_path(const Candidate *candidate, Path *path, const MapKeys *keys, List *cla
 					   heap_cost(candidate, tuples, loops, ordered) +
 					   tuples * (cpu_tuple_cost + quals.per_tuple) +
 					   path->rows * path->pathtarget->cost.per_tuple;
+	if (ordered)
+		path->startup_cost += (path->total_cost - path->startup_cost) *
+							  Min(count_passed(candidate, keys) / tuples, 1);
 }
 
 /* Would the shared trees answer now?  The plan asks again each time it runs. */
@@ -170,6 +194,26 @@ trees_are_shared(const Candidate *candidate)
 	return reason == NULL;
 }
 
+/*
+ * A plan that reads the whole table for want of the trees must not be kept: a later
+ * transaction may not be SERIALIZABLE, and a standby may be promoted.
+ */
+static void
+pass_over_map(const Candidate *candidate)
+{
+	ListCell *cell;
+
+	foreach(cell, candidate->rel->pathlist)
+	{
+		Path *path = lfirst(cell);
+
+		if (path->param_info == NULL && path->pathtype != T_SeqScan)
+			return;
+	}
+	if (!RelationUsesLocalBuffers(candidate->table))
+		candidate->root->glob->transientPlan = true;
+}
+
 /* Without the shared trees, only a scan that is repeated is worth private ones. */
 static void
 offer_path(const Candidate *candidate, Relids outer, List *pathkeys)
@@ -186,11 +230,16 @@ offer_path(const Candidate *candidate, Relids outer, List *pathkeys)
 	bool		shared;
 
 	clause_match(root, rel, candidate->item->varattno, clauses, &keys);
+	keys.keys[KEY_ORDER] =
+		clause_match_order(root, rel, candidate->item->varattno, pathkeys);
 	if (pathkeys == NIL && !keys_restrict(&keys))
 		return;
 	shared = trees_are_shared(candidate);
 	if (!shared && parameters == NULL)
+	{
+		pass_over_map(candidate);
 		return;
+	}
 
 	path = makeNode(CustomPath);
 	path->path.pathtype = T_CustomScan;
@@ -218,9 +267,10 @@ offer_join_paths(const Candidate *candidate)
 	RelOptInfo *rel = candidate->rel;
 	Relids		all = NULL;
 	Relids		last = NULL;
+	List	   *joins = clause_joins(candidate->root, rel, candidate->item->varattno);
 	ListCell   *cell;
 
-	foreach(cell, rel->joininfo)
+	foreach(cell, joins)
 	{
 		RestrictInfo *info = lfirst_node(RestrictInfo, cell);
 		MapKeys		  keys;
@@ -254,6 +304,19 @@ set_rows(List *paths, double factor)
 	}
 }
 
+/* A partitioned table's estimate, or a UNION ALL's, is the sum of its members'. */
+static void
+add_to_parents(PlannerInfo *root, RelOptInfo *rel, double rows)
+{
+	while (IS_OTHER_REL(rel))
+	{
+		rel =
+			find_base_rel(root, (int) root->append_rel_array[rel->relid]->parent_relid);
+		rel->rows = clamp_row_est(rel->rows + rows);
+		rel->tuples = Max(rel->tuples, rel->rows);
+	}
+}
+
 /*
  * The planner has no statistics on planeitem_plane(), and no hook for the
  * selectivity of "=", so it took a plane for a two-hundredth of the table.
@@ -283,6 +346,7 @@ correct_plane_estimate(const Candidate *candidate)
 											 JOIN_INNER, NULL));
 	set_rows(rel->pathlist, rel->rows / before);
 	set_rows(rel->partial_pathlist, rel->rows / before);
+	add_to_parents(candidate->root, rel, rel->rows - before);
 }
 
 /* Nothing beats a unique key, and WHERE CURRENT OF needs its own kind of scan. */

@@ -143,6 +143,24 @@ estimate_rows(PlannerInfo *root, List *heaps, const MapKeys *keys, double *total
 	return rows;
 }
 
+/* How far an ordered scan's point is from its sphere or box.  0 if that is unknown. */
+double
+estimate_gap(PlannerInfo *root, const MapKeys *keys)
+{
+	Region			 region = describe(root, keys);
+	const PlaneItem *point;
+	double			 nearest[3];
+	Datum			 value;
+
+	if (region.empty || !region.sized || !region.placed ||
+		!key_value(root, keys->keys[KEY_ORDER], &region, &value))
+		return 0;
+	point = DatumGetPlaneItem(value);
+	for (int i = 0; i < 3; i++)
+		nearest[i] = Min(Max(point->pos[i], region.box.lo[i]), region.box.hi[i]);
+	return geom_distance(nearest, point->pos);
+}
+
 /* Is it a sphere that takes in its whole plane? */
 static bool
 is_endless(PlannerInfo *root, const MapKeys *keys)
@@ -198,7 +216,7 @@ estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
 	{
 		List  *heaps = NIL;
 		double rows = -1;
-		double total;
+		double total = 0;
 
 		if (ActiveSnapshotSet() && may_see_all_rows(root, item->varno, map->name) &&
 			access_table(rel, map->name, GetActiveSnapshot(), true, &heaps) == NULL)

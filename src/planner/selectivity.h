@@ -14,6 +14,7 @@
 extern Map		  *map_on_column(Relation rel, AttrNumber item);
 extern double	   estimate_rows(PlannerInfo *root, List *heaps, const MapKeys *keys,
 								 double *total);
+extern double	   estimate_gap(PlannerInfo *root, const MapKeys *keys);
 extern Selectivity estimate_selectivity(PlannerInfo *root, const Var *item,
 										const MapKeys *keys);
 

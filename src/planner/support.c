@@ -20,6 +20,10 @@
 #include "map/extension.h"
 #include "planner/selectivity.h"
 
+/* Of planemap_nearest(): the place of max_distance, and a k that needs no estimate. */
+#define NEAREST_MAX_DISTANCE 6
+#define SMALL_K 100
+
 /* The column, if it belongs to this table or none is singled out. */
 static Var *
 column_of(Node *node, int relid)
@@ -63,8 +67,11 @@ within_selectivity(const SupportRequestSelectivity *request)
 static Selectivity
 in_box_selectivity(PlannerInfo *root, List *args, int relid)
 {
-	MapKeys keys = {.keys = {[KEY_BOX] = lsecond(args)}};
+	MapKeys keys = {.keys = {[KEY_BOX] = llast(args)}};
 
+	/* Anyone may name our estimators for an operator of their own. */
+	if (getBaseType(exprType(llast(args))) != extension_get()->box_type)
+		return estimate_selectivity(root, NULL, &keys);
 	return estimate_selectivity(root, column_of(linitial(args), relid), &keys);
 }
 
@@ -153,6 +160,25 @@ estimate_pairs(PlannerInfo *root, List *heaps, List *args)
 	return rows < 0 || near < 0 ? -1 : rows * Max(near - 1, 0.1) / 2;
 }
 
+/* k rows, unless the plane has fewer within max_distance. */
+static double
+estimate_nearest(PlannerInfo *root, List *args)
+{
+	Const  *k = constant_argument(root, args, 1);
+	Const  *limit = constant_argument(root, args, NEAREST_MAX_DISTANCE);
+	MapKeys sphere = {.keys = {[KEY_CENTRE] = linitial(args)}};
+	List   *heaps;
+	double	total;
+	double	rows;
+
+	if (k == NULL || DatumGetInt32(k->constvalue) <= SMALL_K)
+		return k != NULL ? DatumGetInt32(k->constvalue) : -1;
+	sphere.keys[KEY_RADIUS] = limit != NULL ? (Node *) limit : clause_radius(INFINITY);
+	heaps = named_heaps(constant_argument(root, args, 2));
+	rows = heaps != NIL ? estimate_rows(root, heaps, &sphere, &total) : INFINITY;
+	return Min(DatumGetInt32(k->constvalue), rows);
+}
+
 /* The first two arguments give the shape, and the next text one the map. */
 static double
 estimate_call(PlannerInfo *root, List *args)
@@ -164,11 +190,7 @@ estimate_call(PlannerInfo *root, List *args)
 	double	total;
 
 	if (second == INT4OID)
-	{
-		Const *k = constant_argument(root, args, 1);
-
-		return k != NULL ? DatumGetInt32(k->constvalue) : -1;
-	}
+		return estimate_nearest(root, args);
 
 	heaps = named_heaps(
 		constant_argument(root, args, exprType(lthird(args)) == TEXTOID ? 2 : 3));
