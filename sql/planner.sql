@@ -197,15 +197,9 @@ SELECT table_reads('SELECT FROM keyed k JOIN mob m ON planeitem_within(m.pos, k.
 COMMIT;
 SELECT fallback_scans > 0 AS fell_back FROM planemaps WHERE map = 'mobs';
 
--- A plan that had to do without the map is not kept.
+-- A plan whose map has gone is made again.
 PREPARE late AS SELECT count(*) FROM mob WHERE planeitem_within(pos, 'w(70,70,0)', 30);
-BEGIN ISOLATION LEVEL SERIALIZABLE;
 SELECT uses_map('EXECUTE late');
-UPDATE probe SET n = n WHERE n = 1;
-COMMIT;
-SELECT uses_map('EXECUTE late');
-
--- Nor is one whose map has gone.
 BEGIN;
 SELECT planemap_untrack('mobs');
 SELECT uses_map('EXECUTE late');

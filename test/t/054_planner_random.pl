@@ -304,4 +304,18 @@ is(
 	'a scan that feeds a write prunes its pages'
 );
 
+is(
+	$node->safe_psql(
+		'postgres', q{
+	PREPARE near AS SELECT FROM mob WHERE planeitem_within(pos, 'w(70,70,0)', 9);
+	BEGIN ISOLATION LEVEL SERIALIZABLE;
+	SELECT path_of('EXECUTE near');
+	UPDATE probe SET n = n;
+	COMMIT;
+	SELECT path_of('EXECUTE near')}
+	),
+	"table\nmap",
+	'a plan that had to do without the map is not kept'
+);
+
 done_testing();
