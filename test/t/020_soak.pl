@@ -3,7 +3,8 @@
 #
 # For the first half, the server and its sessions stay up, so that a leak shows.
 # In the second, sessions are terminated and the server crashes, and every other
-# time it comes back with too little memory for the map to be safe.
+# life has barely enough shared memory for the map.  An even seed partitions the
+# table.
 use strict;
 use warnings;
 use List::Util qw(max min);
@@ -77,7 +78,7 @@ sub measure
 
 	for (
 		$crowd->ask_each(
-			'SELECT pg_backend_pid(), sum(total_bytes) FROM pg_backend_memory_contexts;')
+			'SELECT pg_backend_pid(), sum(used_bytes) FROM pg_backend_memory_contexts;')
 	  )
 	{
 		my ($pid, $bytes) = /^(\d+)\|(\d+)\z/ or die "no measurement: $_";
@@ -114,12 +115,12 @@ sub crash
 		return $node->start;
 	}
 
-	my $victim = $node->background_psql('postgres');
+	my $victim = $node->safe_psql('postgres',
+		q{SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'});
 	my $offset = -s $node->logfile;
 
-	$killed += kill 'KILL', $victim->query_safe('SELECT pg_backend_pid()');
-	$node->wait_for_log(qr/ready to accept connections/, $offset);
-	return $victim->{run}->kill_kill;
+	$killed += kill 'KILL', $victim;
+	return $node->wait_for_log(qr/ready to accept connections/, $offset);
 }
 
 sub set_cap
@@ -153,19 +154,26 @@ is_deeply(
 	'no crash but the planned ones'
 );
 
-# Caches fill during the first third.  After it, even the least of the last
-# samples must not be well above the most of those before.  A short run is
-# nothing but filling, and gets a wide margin.
-my $margin = $seconds < 60 ? 8 * $MB : $MB / 2;
+# A leak adds to nearly every sample, while a cache or a high-water mark adds to a
+# few.  So after the first third, take the median rise.  A short run is nothing but
+# the filling of caches.  Shared memory swings with each old snapshot, so its last
+# lows are compared with its first highs.
 my @grown;
 for my $name (sort keys %memory)
 {
 	my @samples = @{ $memory{$name} };
-	my $middle  = max(@samples[ $SAMPLES / 3 .. $SAMPLES / 2 ]);
-	my $end     = min(@samples[ -3 .. -1 ]);
+	my @rises =
+	  sort { $a <=> $b } map { $samples[$_] - $samples[ $_ - 1 ] } $SAMPLES / 3 .. $#samples;
+	my $growth = $rises[ $#rises / 2 ] * @rises;
+	my $margin = $seconds < 60 ? 8 * $MB : $MB / 2;
 
+	if ($name =~ /^shared/)
+	{
+		$growth = min(@samples[ -$SAMPLES / 3 .. -1 ]) - max(@samples[ 0 .. $SAMPLES / 2 - 1 ]);
+		$margin = 4 * $MB;
+	}
 	note sprintf '%-27s %s kB', $name, join ' ', map { sprintf '%5d', $_ / 1024 } @samples;
-	push @grown, $name if $end > $middle + $margin;
+	push @grown, $name if $growth > $margin;
 }
 is(join(', ', @grown), '', 'no growth in memory');
 
