@@ -2,7 +2,7 @@
 #
 #   make check-unit [UNIT_TESTS=test/unit/geom_test.c]
 #   make check-tap [PROVE_TESTS=test/t/080_catalog.pl]   planetree must be installed
-#   make fuzz [FUZZ_TESTS=test/fuzz/literal_fuzz.c] [FUZZ_SECONDS=10]
+#   make fuzz [FUZZ_TESTS=test/fuzz/item_io_fuzz.c] [FUZZ_SECONDS=10]
 
 UNIT_TESTS = $(wildcard test/unit/*_test.c)
 PROVE_TESTS = $(wildcard test/t/*.pl)

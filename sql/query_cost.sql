@@ -119,12 +119,20 @@ SELECT sum(rows) AS rows, sum(nodes) AS nodes, sum(entries) AS entries
 SELECT * FROM senses \gset short_
 INSERT INTO e VALUES (0, 'w(-1,-1,0)', 1e9, 1);
 SELECT rows - :short_rows AS more_rows, nodes < :short_nodes + 100 * 25 AS few_more_nodes,
-       entries < :short_entries + 100 * 100 AS few_more_entries
+       entries < :short_entries + 100 * 16 AS few_more_entries
   FROM senses;
 DELETE FROM e WHERE id = 0;
 CALL outlast_snapshots();
 SELECT items, fallback_scans FROM planemaps;
 SELECT nodes < 1.1 * :short_nodes AS as_before FROM senses;
+
+-- So too when it stands in a pile, in several versions.
+BEGIN;
+INSERT INTO e SELECT -i, 'w(-500,-500,0)', CASE i WHEN 5000 THEN 1e9 ELSE 1 END, 1 FROM generate_series(1, 10000) i;
+UPDATE e SET pos = pos WHERE id = -5000;
+SELECT rows - :short_rows AS more_rows, entries < :short_entries + 100 * 16 AS few_more_entries FROM senses;
+SELECT count(*) AS near_the_pile FROM planemap_sense('w(-500,-500,2)', 1);
+ROLLBACK;
 DROP VIEW senses;
 
 -- Each plane's extent follows its own rows: their units and place, but not their strays.

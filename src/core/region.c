@@ -11,6 +11,9 @@
 #define MAX_LEAVES 32
 #define MAX_CANDIDATES 256
 
+/* Fewer entries than this are as quickly read as searched. */
+#define MIN_CROWD 16
+
 typedef struct Walk
 {
 	Cursor	 *cursor;
@@ -176,9 +179,10 @@ wholly_inside(NodeName leaf, const StepRange *range, const GeomBox *box)
 	return inside;
 }
 
-/* Queue a leaf's entries that are in the sphere, or else have codes between these. */
+/* Queue those of a leaf's first marks that are in the sphere, or between the codes. */
 static void
-queue_marks(Walk *walk, const TreeNode *leaf, uint32_t low, uint32_t high, bool certain)
+queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
+			uint32_t high, bool certain)
 {
 	const Sieve *sieve = walk->cursor->sieve;
 	const Mark	*marks = leaf_marks(walk->cursor->arena, leaf);
@@ -186,8 +190,8 @@ queue_marks(Walk *walk, const TreeNode *leaf, uint32_t low, uint32_t high, bool 
 
 	if (walk->round)
 		shell_place(&walk->shell, walk->centre, leaf->name);
-	walk->cursor->search->work += leaf->u.leaf.count / 4 + 4;
-	for (uint32_t left = leaf->u.leaf.count; left > 0;)
+	walk->cursor->search->work += nmarks / 4 + 4;
+	for (uint32_t left = nmarks; left > 0;)
 	{
 		uint32_t  room = MAX_CANDIDATES - walk->ncandidates;
 		int		  count = (int) (left < room ? left : room);
@@ -201,6 +205,25 @@ queue_marks(Walk *walk, const TreeNode *leaf, uint32_t low, uint32_t high, bool 
 		marks += count;
 		left -= count;
 	}
+}
+
+/* The marks to sieve: all, unless only the long reaches could match from here. */
+static uint32_t
+marks_in_reach(Walk *walk, const TreeNode *leaf)
+{
+	const Tree		*tree = &walk->cursor->tree;
+	StepRange		 scratch;
+	const StepRange *range;
+	uint32_t		 low;
+	uint32_t		 high;
+
+	if (!walk->uses_reach || leaf->summary->reach <= tree_long_reach(tree) ||
+		leaf->u.leaf.count < MIN_CROWD)
+		return leaf->u.leaf.count;
+	range = range_in(walk, leaf->name, leaf->summary->other_reach, &scratch);
+	if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
+		return leaf->u.leaf.count;
+	return tree_count_long(walk->cursor->arena, tree, leaf);
 }
 
 static void
@@ -226,6 +249,7 @@ drain_leaves(Walk *walk)
 	for (int i = 0; i < count; i++)
 	{
 		const TreeNode	*leaf = leaves[i];
+		uint32_t		 nmarks = marks_in_reach(walk, leaf);
 		StepRange		 scratch;
 		const StepRange *range = range_in(
 			walk, leaf->name, walk->uses_reach ? leaf->summary->reach : 0, &scratch);
@@ -236,14 +260,14 @@ drain_leaves(Walk *walk)
 			wholly_inside(leaf->name, range, &cursor->query->box))
 			leaves[ninside++] = leaf;
 		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
-			queue_marks(walk, leaf, low, high, false);
+			queue_marks(walk, leaf, nmarks, low, high, false);
 	}
 	drain_candidates(walk, false);
 
 	if (ninside > 0)
 	{
 		for (int i = 0; i < ninside; i++)
-			queue_marks(walk, leaves[i], 0, CODE_LAST, true);
+			queue_marks(walk, leaves[i], leaves[i]->u.leaf.count, 0, CODE_LAST, true);
 		drain_candidates(walk, true);
 	}
 }

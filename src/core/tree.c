@@ -169,6 +169,8 @@ entry_summary(const Tree *tree, const Entry *entry)
 		summary.reach = entry->reach <= FLT_MAX ? (float) entry->reach : INFINITY;
 		if (summary.reach < entry->reach)
 			summary.reach = nextafterf(summary.reach, INFINITY);
+		if (!tree_is_long(tree, entry))
+			summary.other_reach = summary.reach;
 	}
 	return summary;
 }
@@ -185,7 +187,12 @@ absorb(TreeNode *node, unsigned index, const NodeSummary *part)
 		(part->layers & ~summary->layers) != 0 || part->reach > summary->reach;
 
 	summary->layers |= part->layers;
-	if (node_level(node->name) > 0 && index != node->detail)
+	if (node_level(node->name) == 0)
+	{
+		if (part->other_reach > summary->other_reach)
+			summary->other_reach = part->other_reach;
+	}
+	else if (index != node->detail)
 	{
 		float lesser = part->reach > summary->reach ? summary->reach : part->reach;
 
@@ -271,6 +278,35 @@ tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary lost)
 	}
 }
 
+/* How many of a leaf's entries have a long reach. */
+uint32_t
+tree_count_long(const Arena *arena, const Tree *tree, const TreeNode *leaf)
+{
+	uint32_t low = 0;
+	uint32_t high = leaf->u.leaf.count;
+
+	while (low < high)
+	{
+		uint32_t middle = low + (high - low) / 2;
+
+		if (tree_is_long(tree, arena_at(arena, leaf_marks(arena, leaf)[middle].entry)))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static void
+move_mark(const Arena *arena, Mark *marks, uint32_t from, uint32_t to)
+{
+	if (from != to)
+	{
+		marks[to] = marks[from];
+		((Entry *) arena_at(arena, marks[to].entry))->slot = to;
+	}
+}
+
 /* Link an entry in, and set its slot.  False, with no change, if out of room. */
 bool
 tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot)
@@ -288,7 +324,9 @@ tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot)
 			 !resize_leaf(arena, tree, node, (size_t) node->u.leaf.count + 1))
 		return false;
 
-	entry->slot = node->u.leaf.count++;
+	entry->slot = tree_is_long(tree, entry) ? tree_count_long(arena, tree, node)
+											: node->u.leaf.count;
+	move_mark(arena, leaf_marks(arena, node), entry->slot, node->u.leaf.count++);
 	leaf_marks(arena, node)[entry->slot] = (Mark){spot.code, ref};
 	tree->count++;
 
@@ -343,14 +381,19 @@ destroy_leaf(Arena *arena, Tree *tree, TreeNode *node)
 		(void) resize_table(arena, tree, tree->table_bits - 1);
 }
 
-/* Unlink the entry in this slot of this leaf.  The leaf's last one fills the hole. */
+/*
+ * Unlink the entry in this slot of this leaf.  Only the last of its kind, long or not,
+ * and the leaf's last, change places.
+ */
 void
 tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot)
 {
 	TreeNode	*leaf = tree_probe(arena, tree, name);
 	Mark		*marks = leaf_marks(arena, leaf);
 	const Entry *entry = arena_at(arena, marks[slot].entry);
-	uint32_t	 count = --leaf->u.leaf.count;
+	uint32_t	 hole =
+		tree_is_long(tree, entry) ? tree_count_long(arena, tree, leaf) - 1 : slot;
+	uint32_t count = --leaf->u.leaf.count;
 
 	tree->count--;
 	tree->removals++;
@@ -360,11 +403,8 @@ tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot)
 		return;
 	}
 
-	if (slot != count)
-	{
-		marks[slot] = marks[count];
-		((Entry *) arena_at(arena, marks[slot].entry))->slot = slot;
-	}
+	move_mark(arena, marks, hole, slot);
+	move_mark(arena, marks, count, hole);
 	if (leaf_capacity(leaf) >= 2 * (size_t) count + 2)
 		(void) resize_leaf(arena, tree, leaf, count);
 	if (tree->fields != 0)

@@ -45,7 +45,7 @@ typedef struct NodeSummary
 {
 	uint64_t layers;
 	float	 reach;
-	float	 other_reach; /* of all children but the one named by detail */
+	float	 other_reach; /* without the child named by detail, or long entries */
 } NodeSummary;
 
 /* A slot of the table.  It is free if children, or both leaf fields, are 0. */
@@ -141,6 +141,22 @@ leaf_capacity(const TreeNode *leaf)
 }
 
 /*
+ * In each leaf, the entries that reach farther than this come first.  So a
+ * distant search can leave out the rest, even if they are a pile.
+ */
+static inline double
+tree_long_reach(const Tree *tree)
+{
+	return tree->frame.extent * (4.0 / FRAME_HALF_CELLS);
+}
+
+static inline bool
+tree_is_long(const Tree *tree, const Entry *entry)
+{
+	return (tree->fields & ENTRY_REACH) && entry->reach > tree_long_reach(tree);
+}
+
+/*
  * Cut a range down to the layers of cells that are in use.  Most worlds are thin,
  * so a search that spans every z can then start near the leaves.
  */
@@ -179,6 +195,8 @@ tree_spot(const Tree *tree, const double pos[3])
 extern void		tree_init(Tree *tree, const Frame *frame, unsigned fields);
 extern bool		tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot);
 extern void		tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot);
+extern uint32_t tree_count_long(const Arena *arena, const Tree *tree,
+								const TreeNode *leaf);
 extern NodeName tree_first_leaf(const Arena *arena, const Tree *tree);
 
 #endif /* PLANETREE_TREE_H */

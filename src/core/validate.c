@@ -11,9 +11,11 @@ validate_leaf(const Forest *forest, ArenaRef plane, int side, const TreeNode *le
 {
 	const Tree *tree = &forest_plane_at(forest, plane)->trees[side];
 	const Mark *marks = leaf_marks(&forest->arena, leaf);
+	uint32_t	nlong;
 
 	if (leaf->u.leaf.count == 0 || leaf->u.leaf.count > leaf_capacity(leaf))
 		return "a leaf is empty or overfull";
+	nlong = tree_count_long(&forest->arena, tree, leaf);
 
 	for (uint32_t slot = 0; slot < leaf->u.leaf.count; slot++)
 	{
@@ -24,11 +26,15 @@ validate_leaf(const Forest *forest, ArenaRef plane, int side, const TreeNode *le
 			return "an entry is in the wrong cell";
 		if (entry->plane != plane || entry->side != side || entry->slot != slot)
 			return "an entry does not lead back to its leaf";
+		if (tree_is_long(tree, entry) != (slot < nlong))
+			return "a leaf's long reaches do not come first";
 		if (forest_find(forest, entry->block, entry->offset) != entry)
 			return "an entry cannot be found by its key";
 		if (((tree->fields & ENTRY_LAYERS) &&
 			 (entry->layers & ~leaf->summary->layers) != 0) ||
-			((tree->fields & ENTRY_REACH) && entry->reach > leaf->summary->reach))
+			((tree->fields & ENTRY_REACH) &&
+			 entry->reach >
+				 (slot < nlong ? leaf->summary->reach : leaf->summary->other_reach)))
 			return "a leaf's summary leaves out an entry";
 	}
 	return NULL;
