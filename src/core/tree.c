@@ -8,8 +8,7 @@
  */
 #include "core/tree.h"
 
-#include <float.h>
-#include <string.h>
+#include "core/summary.h"
 
 /* Half of this holds the nine nodes over one entry. */
 #define MIN_TABLE_BITS 5
@@ -157,127 +156,6 @@ create_leaf(Arena *arena, Tree *tree, NodeName name)
 	return leaf;
 }
 
-static NodeSummary
-entry_summary(const Tree *tree, const Entry *entry)
-{
-	NodeSummary summary = {0, 0, 0};
-
-	if (tree->fields & ENTRY_LAYERS)
-		summary.layers = entry->layers;
-	if (tree->fields & ENTRY_REACH)
-	{
-		summary.reach = entry->reach <= FLT_MAX ? (float) entry->reach : INFINITY;
-		if (summary.reach < entry->reach)
-			summary.reach = nextafterf(summary.reach, INFINITY);
-		if (!tree_is_long(tree, entry))
-			summary.other_reach = summary.reach;
-	}
-	return summary;
-}
-
-/*
- * Widen a node's summary by that of a child or, in a leaf, of an entry.
- * Returns whether the change matters to its parent.
- */
-static bool
-absorb(TreeNode *node, unsigned index, const NodeSummary *part)
-{
-	NodeSummary *summary = node->summary;
-	bool		 widened =
-		(part->layers & ~summary->layers) != 0 || part->reach > summary->reach;
-
-	summary->layers |= part->layers;
-	if (node_level(node->name) == 0)
-	{
-		if (part->other_reach > summary->other_reach)
-			summary->other_reach = part->other_reach;
-	}
-	else if (index != node->detail)
-	{
-		float lesser = part->reach > summary->reach ? summary->reach : part->reach;
-
-		if (lesser > summary->other_reach)
-			summary->other_reach = lesser;
-		if (part->reach > summary->reach)
-			node->detail = index;
-	}
-	if (part->reach > summary->reach)
-		summary->reach = part->reach;
-	return widened;
-}
-
-/*
- * Compute a node's summary from its parts.  The old one is a bound, so stop on
- * reaching it, which is nearly always at once.
- */
-static void
-summarize(const Arena *arena, const Tree *tree, TreeNode *node)
-{
-	NodeSummary *summary = node->summary;
-	NodeSummary	 old = *summary;
-	bool		 is_leaf = node_level(node->name) == 0;
-	uint64_t	 children = is_leaf ? 0 : node->u.children;
-	uint32_t	 marks = is_leaf ? node->u.leaf.count : 0;
-
-	*summary = (NodeSummary){0, 0, 0};
-	while (children != 0 || marks > 0)
-	{
-		if (is_leaf)
-		{
-			NodeSummary part = entry_summary(
-				tree, arena_at(arena, leaf_marks(arena, node)[--marks].entry));
-
-			(void) absorb(node, 0, &part);
-		}
-		else
-		{
-			unsigned index = __builtin_ctzll(children);
-
-			(void) absorb(
-				node, index,
-				tree_probe(arena, tree, node_child(node->name, index))->summary);
-			children &= children - 1;
-		}
-		if (summary->layers == old.layers && summary->reach == old.reach &&
-			summary->other_reach == old.other_reach)
-			break;
-	}
-}
-
-/*
- * Tighten the summaries from a node up, after it lost a part.
- *
- * A pile of n entries is summarized again on only one in n / 64 removals, or
- * emptying it could take quadratic time.  In between, its bounds are loose.
- */
-static void
-tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary lost)
-{
-	for (;; name = node_parent(name))
-	{
-		TreeNode   *node = tree_probe(arena, tree, name);
-		NodeSummary old = node->summary[0];
-		bool		is_leaf = node_level(name) == 0;
-		uint32_t	count = node->u.leaf.count;
-
-		if (is_leaf && count > 256)
-		{
-			if (tree->removals % (count / 64) != 0)
-				return;
-		}
-		else if (lost.layers == 0 &&
-				 (lost.reach == 0 ||
-				  lost.reach < (is_leaf ? old.reach : old.other_reach)))
-			return;
-
-		summarize(arena, tree, node);
-		if (name == NODE_ROOT)
-			return;
-		lost.layers = old.layers & ~node->summary->layers;
-		lost.reach = node->summary->reach < old.reach ? old.reach : 0;
-	}
-}
-
 /* How many of a leaf's entries have a long reach. */
 uint32_t
 tree_count_long(const Arena *arena, const Tree *tree, const TreeNode *leaf)
@@ -331,16 +209,7 @@ tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot)
 	tree->count++;
 
 	if (tree->fields != 0)
-	{
-		NodeSummary part = entry_summary(tree, entry);
-		unsigned	index = 0;
-
-		while (absorb(node, index, &part) && node->name != NODE_ROOT)
-		{
-			index = node_index(node->name);
-			node = tree_probe(arena, tree, node_parent(node->name));
-		}
-	}
+		summary_widen(arena, tree, node, entry);
 	return true;
 }
 
@@ -375,7 +244,7 @@ destroy_leaf(Arena *arena, Tree *tree, TreeNode *node)
 	} while (node->u.children == 0);
 
 	if (tree->fields != 0)
-		tighten(arena, tree, name, lost);
+		summary_tighten(arena, tree, name, lost);
 	if (tree->table_bits > MIN_TABLE_BITS &&
 		(size_t) tree->nodes * 8 < (size_t) 1 << tree->table_bits)
 		(void) resize_table(arena, tree, tree->table_bits - 1);
@@ -408,7 +277,7 @@ tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot)
 	if (leaf_capacity(leaf) >= 2 * (size_t) count + 2)
 		(void) resize_leaf(arena, tree, leaf, count);
 	if (tree->fields != 0)
-		tighten(arena, tree, name, entry_summary(tree, entry));
+		summary_tighten(arena, tree, name, summary_of_entry(tree, entry));
 }
 
 /* The first leaf in depth-first order.  The tree is not empty. */
