@@ -151,7 +151,6 @@ sub changer
 	my $extent = pick('NULL', 'NULL', 50, 1e6);
 	my $ddl    = pick(
 		"TRUNCATE e; $refill",
-		'CLUSTER e USING e_pkey;',
 		'ALTER TABLE e ADD junk float8 DEFAULT random(); ALTER TABLE e DROP junk; ROLLBACK; BEGIN;',
 		'ALTER TABLE e DISABLE TRIGGER ALL;' . change() . 'ALTER TABLE e ENABLE TRIGGER ALL;',
 		'ALTER TABLE e RENAME pos TO place; ALTER TABLE e RENAME place TO pos;',
@@ -161,9 +160,14 @@ sub changer
 		  COMMIT; BEGIN; SELECT FROM planemaps; DROP TABLE other;},
 	);
 
-	return
-		'SELECT pg_sleep(0.2); DROP TABLE IF EXISTS other;'
-	  . pick('', 'VACUUM e;', 'VACUUM (FREEZE, ANALYZE) e;', 'VACUUM FULL e;')
+	return 'SELECT pg_sleep(0.2); DROP TABLE IF EXISTS other;'
+	  . pick(
+		'',
+		'VACUUM e;',
+		'VACUUM (FREEZE, ANALYZE) e;',
+		'VACUUM FULL e;',
+		'CLUSTER e USING e_pkey;'
+	  )
 	  . begin('READ COMMITTED')
 	  . $ddl
 	  . steps(0)
