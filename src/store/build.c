@@ -183,10 +183,12 @@ read_heap(StoreSource *source, Relation rel)
 {
 	MemoryContext page_context = AllocSetContextCreate(
 		CurrentMemoryContext, "planetree build", ALLOCSET_DEFAULT_SIZES);
-	Build	   *build = palloc(sizeof(Build));
+	Build	   *build;
 	BlockNumber blocks = RelationGetNumberOfBlocks(rel);
 	bool		alive = true;
 
+	/* Zeroed, as the unused end of a plane's name is copied to shared memory. */
+	build = palloc0(sizeof(Build));
 	build->source = source;
 	build->rel = rel;
 	build->strategy = GetAccessStrategy(BAS_BULKREAD);
