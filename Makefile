@@ -26,6 +26,16 @@ PG_CONFIG ?= pg_config
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 -include $(PGXS)
 
+# The targets in mk/ need no PostgreSQL to be installed, but these do.
+ifeq ($(and $(wildcard $(PGXS)),$(wildcard $(includedir_server)/postgres.h)),)
+all install: no-headers
+$(OBJS): no-headers
+.PHONY: no-headers
+no-headers:
+	$(error "$(PG_CONFIG)" finds no server headers.  Install them (on Debian, \
+		postgresql-server-dev-NN), or set PG_CONFIG)
+endif
+
 # A server built by a newer compiler may ask for a warning that ours lacks.
 ifneq ($(shell $(CC) -Wmissing-variable-declarations -fsyntax-only -xc /dev/null 2>&1),)
 override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
@@ -40,10 +50,10 @@ endif
 # Development targets, one topic to a file.
 include $(sort $(wildcard mk/*.mk))
 
-$(OBJS): $(wildcard src/*.h src/*/*.h)
+$(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h)
 
-# GCC vectorizes loops of unknown length only when asked.
-src/core/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
+# GCC vectorizes these files' inner loops only when asked.
+src/core/bsp_ray.o src/core/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
 $(EXTSCRIPT): $(sort $(wildcard sql/install/[0-9]*.sql))
 	cat $^ > $@

@@ -4,9 +4,6 @@
 
 .PHONY: bench-walls
 
-# Compilers before GCC 12 test a node's four cells at once only when asked.
-src/core/bsp_ray.o: CFLAGS += $(CFLAGS_VECTORIZE)
-
 # The very objects that go into the extension.
 build/bench/rays: test/bench/walls/rays.c test/unit/scene.h $(filter src/core/%,$(OBJS))
 	@mkdir -p $(@D)
