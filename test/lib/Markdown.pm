@@ -1,22 +1,30 @@
-# The code blocks of the manual's pages.
+# The code blocks and links of the manual's pages.
 package Markdown;
 
 use strict;
 use warnings;
 use Exporter 'import';
+use File::Basename;
 
-our @EXPORT = qw(code_blocks client_program);
+our @EXPORT = qw(code_blocks client_program broken_links);
+
+sub text_of
+{
+	my ($page) = @_;
+
+	open my $file, '<', $page or die "could not open $page: $!";
+	my $text = do { local $/ = undef; <$file> };
+	close $file;
+	return $text;
+}
 
 # Each block is { language, code, line }.  If a "text" block follows it with
 # nothing between, that is its { output }.
 sub code_blocks
 {
 	my ($page) = @_;
+	my $text = text_of($page);
 	my @blocks;
-
-	open my $file, '<', $page or die "could not open $page: $!";
-	my $text = do { local $/ = undef; <$file> };
-	close $file;
 
 	my $previous_end = 0;
 	while ($text =~ /^( *)```(\w*)[^\n]*\n(.*?)^ *```[ \t]*$/msg)
@@ -45,6 +53,29 @@ sub client_program
 	my ($block)   = grep { $_->{language} eq $languages{$name} } code_blocks('docs/clients.md');
 
 	return $block->{code} // die "docs/clients.md has no $name";
+}
+
+sub has_heading
+{
+	my ($page, $anchor) = @_;
+
+	return scalar grep { lc(s/[^\w -]//gr) =~ tr/ /-/r eq $anchor } text_of($page) =~ /^#+ (.*)/mg;
+}
+
+# The page's relative links that lead to no file, or to no heading in it.
+sub broken_links
+{
+	my ($page) = @_;
+	my @broken;
+
+	for my $link (text_of($page) =~ /\]\(([^):]+)\)/g)
+	{
+		my ($path, $anchor) = split /#/, $link;
+		my $target = $path eq '' ? $page : dirname($page) . "/$path";
+
+		push @broken, $link if !-e $target || (defined $anchor && !has_heading($target, $anchor));
+	}
+	return @broken;
 }
 
 1;

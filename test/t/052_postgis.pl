@@ -31,11 +31,9 @@ sub fails_with
 	return like($errors, $error, $sql);
 }
 
-for my $page (qw(postgis adopting))
-{
-	query("CREATE DATABASE $page");
-	example_ok($node, $page, $_) for examples_of("$page.md");
-}
+query('CREATE DATABASE postgis; CREATE DATABASE adopting');
+example_ok($node, 'postgis',  $_) for examples_of('postgis.md');
+example_ok($node, 'adopting', $_) for examples_of('adopting.md');
 
 query(
 	q{

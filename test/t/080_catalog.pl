@@ -109,13 +109,8 @@ sub check_queries
 
 check_queries($schema);
 
-SKIP:
-{
-	skip 'the extension is not relocatable', 3
-	  if query("SELECT extrelocatable FROM pg_extension WHERE extname = 'planetree'") ne 't';
-	query('ALTER EXTENSION planetree SET SCHEMA elsewhere');
-	check_queries('elsewhere');
-}
+query('ALTER EXTENSION planetree SET SCHEMA elsewhere');
+check_queries('elsewhere');
 
 query('DROP TABLE mob; DROP SCHEMA decoys CASCADE; CREATE SCHEMA decoys; DROP EXTENSION planetree');
 is(query($census), $before, 'dropping the extension leaves nothing behind');

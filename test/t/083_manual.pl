@@ -1,5 +1,6 @@
 # Every "sql" block of the manual runs, page by page on a new server, and
-# prints what the manual shows.  Blocks marked "pgsql" are not run.
+# prints what the manual shows.  A "pgsql" block needs more than that, so another
+# test must run it.  Every link leads somewhere.
 use strict;
 use warnings;
 use File::Basename;
@@ -22,6 +23,17 @@ for my $page ('README.md', glob 'docs/*.md')
 		check_page($node, $page);
 		$node->stop;
 	};
+}
+
+my $other_tests = join '', map { slurp_file($_) } glob 'test/t/*.pl';
+
+for my $page (glob '*.md docs/*.md examples/*/README.md')
+{
+	my $name = basename($page);
+
+	like($other_tests, qr/examples_of\('\Q$name\E'\)/, "a test runs the pgsql blocks of $page")
+	  if grep { $_->{language} eq 'pgsql' } code_blocks($page);
+	is_deeply([ broken_links($page) ], [], "the links of $page lead somewhere");
 }
 
 done_testing();
