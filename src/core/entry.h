@@ -14,7 +14,11 @@
 
 /*
  * An entry is allocated only up to the last optional field that its forest has.
- * Without any, it is one cache line.  It never moves.
+ * Without any, it is one cache line.
+ *
+ * Leaves and trees change around an entry without moving it.  But forest_put()
+ * of its key replaces it with a copy elsewhere, which is how a store is compacted.
+ * So whatever outlives a lock names an entry by its key, not by its address.
  *
  * xmin and xmax mean nothing to the core, except that an entry with neither is
  * visible to everyone.
