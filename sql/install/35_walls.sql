@@ -58,7 +58,6 @@ COMMENT ON FUNCTION planeface_from_obj IS 'the faces in the text of a Wavefront 
 
 -- planebsp
 
--- Not compressed, so that the cache can read a value's header cheaply.
 CREATE TYPE planebsp;
 
 CREATE FUNCTION planebsp_in(cstring) RETURNS planebsp
@@ -77,6 +76,7 @@ CREATE FUNCTION planebsp_send(planebsp) RETURNS bytea
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION planebsp_send IS 'I/O';
 
+-- Not compressed, so that the cache can read a value's header cheaply.
 CREATE TYPE planebsp (
     INPUT = planebsp_in, OUTPUT = planebsp_out,
     RECEIVE = planebsp_recv, SEND = planebsp_send,

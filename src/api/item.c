@@ -13,6 +13,24 @@
 
 #include "api/item.h"
 
+bool
+check_coordinates(const double pos[3], Node *escontext)
+{
+	for (int i = 0; i < 3; i++)
+	{
+		if (isnan(pos[i]))
+			ereturn(escontext, false, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+					errmsg("coordinate %c must not be NaN", 'x' + i));
+		if (fabs(pos[i]) > GEOM_MAX_COORDINATE)
+			ereturn(escontext, false, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
+					errmsg("coordinate %c is out of range: %s", 'x' + i,
+						   float8out_internal(pos[i])),
+					errdetail("Coordinates are finite, with magnitude at most %g.",
+							  GEOM_MAX_COORDINATE));
+	}
+	return true;
+}
+
 PlaneItem *
 item_make(const char *plane, int length, const double pos[3], Node *escontext)
 {
@@ -26,25 +44,15 @@ item_make(const char *plane, int length, const double pos[3], Node *escontext)
 				errmsg("plane name is too long"),
 				errdetail("The name has %d bytes, and the limit is %d.", length,
 						  GEOM_MAX_PLANE_NAME));
+	if (!check_coordinates(pos, escontext))
+		return NULL;
 
 	item = palloc(offsetof(PlaneItem, plane) + length);
 	SET_VARSIZE(item, offsetof(PlaneItem, plane) + length);
 	item->reserved = 0;
-	memcpy(item->plane, plane, length);
-
 	for (int i = 0; i < 3; i++)
-	{
-		if (isnan(pos[i]))
-			ereturn(escontext, NULL, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-					errmsg("coordinate %c must not be NaN", 'x' + i));
-		if (fabs(pos[i]) > GEOM_MAX_COORDINATE)
-			ereturn(escontext, NULL, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
-					errmsg("coordinate %c is out of range: %s", 'x' + i,
-						   float8out_internal(pos[i])),
-					errdetail("Coordinates are finite, with magnitude at most %g.",
-							  GEOM_MAX_COORDINATE));
 		item->pos[i] = pos[i] == 0 ? 0 : pos[i];
-	}
+	memcpy(item->plane, plane, length);
 	return item;
 }
 
@@ -165,8 +173,7 @@ planeitem_within(PG_FUNCTION_ARGS)
 	PlaneItem *a = PG_GETARG_PLANEITEM(0);
 	PlaneItem *b = PG_GETARG_PLANEITEM(1);
 
-	PG_RETURN_BOOL(item_same_plane(a, b) &&
-				   geom_distance(a->pos, b->pos) <= PG_GETARG_FLOAT8(2));
+	PG_RETURN_BOOL(item_within(a, b, PG_GETARG_FLOAT8(2)));
 }
 
 PG_FUNCTION_INFO_V1(planeitem_contact);

@@ -51,10 +51,20 @@ item_same_plane(const PlaneItem *a, const PlaneItem *b)
 		   memcmp(a->plane, b->plane, item_plane_length(a)) == 0;
 }
 
+/* The definition of planeitem_within() and of its operator form. */
+static inline bool
+item_within(const PlaneItem *a, const PlaneItem *b, double radius)
+{
+	return item_same_plane(a, b) && geom_distance(a->pos, b->pos) <= radius;
+}
+
 /* These check their input.  With a soft escontext they return NULL on failure. */
 extern PlaneItem *item_make(const char *plane, int length, const double pos[3],
 							Node *escontext);
 extern GeomBox	 *box_make(const double a[3], const double b[3], Node *escontext);
+
+/* With a soft escontext, returns false on failure. */
+extern bool check_coordinates(const double pos[3], Node *escontext);
 
 extern void check_not_nan(double value, const char *name);
 extern void check_same_plane(const PlaneItem *a, const PlaneItem *b);

@@ -7,11 +7,10 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "funcapi.h"
 #include "utils/float.h"
 
 #include "api/item.h"
+#include "api/result.h"
 #include "core/key.h"
 
 static int64
@@ -59,25 +58,14 @@ PG_FUNCTION_INFO_V1(planekey_unpack);
 Datum
 planekey_unpack(PG_FUNCTION_ARGS)
 {
-	TupleDesc desc = fcinfo->flinfo->fn_extra;
-	int32	  cell[3];
-	Datum	  values[3];
-	bool	  nulls[3] = {false, false, false};
-
-	if (desc == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-
-		if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-			elog(ERROR, "return type must be a row type");
-		fcinfo->flinfo->fn_extra = desc = BlessTupleDesc(desc);
-		MemoryContextSwitchTo(caller);
-	}
+	int32 cell[3];
+	Datum values[3];
+	bool  nulls[3] = {false, false, false};
 
 	key_unpack(PG_GETARG_INT64(0), cell);
 	for (int i = 0; i < 3; i++)
 		values[i] = Int32GetDatum(cell[i]);
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(desc, values, nulls)));
+	return result_row(fcinfo, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(planekey_in_range);

@@ -4,11 +4,11 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "funcapi.h"
 #include "utils/memutils.h"
 
 #include "api/item.h"
+#include "api/result.h"
 #include "api/walls.h"
 
 /* The state of planebsp_agg. */
@@ -204,17 +204,6 @@ planebsp_raycast(PG_FUNCTION_ARGS)
 		PG_RETURN_NULL();
 	}
 
-	if (fcinfo->flinfo->fn_extra == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
-		TupleDesc	  desc;
-
-		if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-			elog(ERROR, "return type must be a row type");
-		fcinfo->flinfo->fn_extra = BlessTupleDesc(desc);
-		MemoryContextSwitchTo(caller);
-	}
-
 	values[0] = Int64GetDatum(hit.id);
 	values[1] = Float8GetDatum(hit.at.fraction);
 	for (int i = 0; i < 3; i++)
@@ -222,5 +211,5 @@ planebsp_raycast(PG_FUNCTION_ARGS)
 		values[2 + i] = Float8GetDatum(hit.at.point[i]);
 		values[5 + i] = Float8GetDatum(hit.at.normal[i]);
 	}
-	return HeapTupleGetDatum(heap_form_tuple(fcinfo->flinfo->fn_extra, values, nulls));
+	return result_row(fcinfo, values, nulls);
 }

@@ -31,7 +31,7 @@ extern void walls_report(const char *fault);
 /* Make a planebsp.  Reorders the faces. */
 extern Datum walls_make(BspFace *faces, uint32 count);
 
-/* With a soft escontext, returns false on failure. */
-extern bool walls_check_corner(const double corner[3], Node *escontext);
+/* Make a planeface.  With a soft escontext, returns NULL on failure. */
+extern Face *walls_make_face(double corner[3][3], bool two_sided, Node *escontext);
 
 #endif /* PLANETREE_WALLS_H */

@@ -49,14 +49,14 @@ typedef struct PlainKey
 	uint64	  address;
 } PlainKey;
 
-typedef struct Entry
+typedef struct CacheEntry
 {
 	dlist_node		node;
 	struct varlena *image;	  /* NULL for a PlainKey */
 	Moment			compared; /* when a TOAST pointer last led to this image */
 	Size			key_size;
 	char			key[FLEXIBLE_ARRAY_MEMBER];
-} Entry;
+} CacheEntry;
 
 static MemoryContext cache_context;
 static dlist_head	 cache = DLIST_STATIC_INIT(cache); /* most recent first */
@@ -71,14 +71,14 @@ this_moment(void)
 }
 
 /* Keys start with their datum's header, so those of different forms differ. */
-static Entry *
+static CacheEntry *
 find(const void *key, Size key_size)
 {
 	dlist_iter iter;
 
 	dlist_foreach(iter, &cache)
 	{
-		Entry *entry = dlist_container(Entry, node, iter.cur);
+		CacheEntry *entry = dlist_container(CacheEntry, node, iter.cur);
 
 		if (entry->key_size == key_size && memcmp(entry->key, key, key_size) == 0)
 		{
@@ -90,13 +90,13 @@ find(const void *key, Size key_size)
 }
 
 static Size
-entry_bytes(const Entry *entry)
+entry_bytes(const CacheEntry *entry)
 {
 	return entry->key_size + (entry->image != NULL ? VARSIZE(entry->image) : 0);
 }
 
 static void
-forget(Entry *entry)
+forget(CacheEntry *entry)
 {
 	dlist_delete(&entry->node);
 	cache_bytes -= entry_bytes(entry);
@@ -109,13 +109,13 @@ forget(Entry *entry)
  * a memory context of its own, which joins the cache only when nothing can fail
  * any more.
  */
-static Entry *
+static CacheEntry *
 remember(const void *key, Size key_size, struct varlena *value, bool copy)
 {
 	MemoryContext context =
 		AllocSetContextCreate(CurrentMemoryContext, "planebsp", ALLOCSET_SMALL_SIZES);
 	MemoryContext	caller = MemoryContextSwitchTo(context);
-	Entry		   *entry = palloc(offsetof(Entry, key) + key_size);
+	CacheEntry	   *entry = palloc(offsetof(CacheEntry, key) + key_size);
 	struct varlena *image = copy ? pg_detoast_datum_copy(value) : value;
 	Bsp				bsp;
 
@@ -134,7 +134,7 @@ remember(const void *key, Size key_size, struct varlena *value, bool copy)
 	while (cache_entries > 0 &&
 		   (cache_entries >= CACHE_MAX_ENTRIES ||
 			(copy && cache_bytes + entry_bytes(entry) > CACHE_MAX_BYTES)))
-		forget(dlist_tail_element(Entry, node, &cache));
+		forget(dlist_tail_element(CacheEntry, node, &cache));
 
 	MemoryContextSetParent(context, cache_context);
 	dlist_push_head(&cache, &entry->node);
@@ -145,7 +145,7 @@ remember(const void *key, Size key_size, struct varlena *value, bool copy)
 
 /* Does a TOAST pointer still lead to the image that we have? */
 static bool
-still_current(Entry *entry, struct varlena *pointer)
+still_current(CacheEntry *entry, struct varlena *pointer)
 {
 	Moment			now = this_moment();
 	int32			length = sizeof(BspHeader) - VARHDRSZ;
@@ -170,7 +170,7 @@ still_current(Entry *entry, struct varlena *pointer)
 static const struct varlena *
 fetch_toasted(struct varlena *value)
 {
-	Entry *entry = find(value, VARSIZE_ANY(value));
+	CacheEntry *entry = find(value, VARSIZE_ANY(value));
 
 	if (entry != NULL && VARATT_IS_EXTERNAL(value) && !still_current(entry, value))
 	{
@@ -185,8 +185,8 @@ fetch_toasted(struct varlena *value)
 static const struct varlena *
 fetch_plain(struct varlena *value)
 {
-	PlainKey key = {*(BspHeader *) value, (uintptr_t) value};
-	Entry	*entry;
+	PlainKey	key = {*(BspHeader *) value, (uintptr_t) value};
+	CacheEntry *entry;
 
 	if (find(&key, sizeof(key)) == NULL)
 		(void) remember(&key, sizeof(key), value, false);

@@ -4,13 +4,13 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
 #include "utils/float.h"
 
 #include "api/item.h"
 #include "api/item_io.h"
+#include "api/result.h"
 #include "api/walls.h"
 #include "core/obj.h"
 
@@ -24,33 +24,30 @@ typedef struct FaceSet
 	bool		   two_sided;
 } FaceSet;
 
-/* A corner obeys the same rules as an item, and gets the same errors. */
-bool
-walls_check_corner(const double corner[3], Node *escontext)
+Face *
+walls_make_face(double corner[3][3], bool two_sided, Node *escontext)
 {
-	PlaneItem *item = item_make("-", 1, corner, escontext);
+	Face *face;
 
-	if (item == NULL)
-		return false;
-	pfree(item);
-	return true;
+	for (int c = 0; c < 3; c++)
+	{
+		if (!check_coordinates(corner[c], escontext))
+			return NULL;
+	}
+	face = palloc(sizeof(Face));
+	*face = face_make(corner[0], corner[1], corner[2], two_sided);
+	return face;
 }
 
 PG_FUNCTION_INFO_V1(planeface_construct);
 Datum
 planeface_construct(PG_FUNCTION_ARGS)
 {
-	Face  *face = palloc(sizeof(Face));
 	double corner[3][3];
 
-	for (int c = 0; c < 3; c++)
-	{
-		for (int i = 0; i < 3; i++)
-			corner[c][i] = PG_GETARG_FLOAT8(3 * c + i);
-		(void) walls_check_corner(corner[c], NULL);
-	}
-	*face = face_make(corner[0], corner[1], corner[2], PG_GETARG_BOOL(9));
-	PG_RETURN_POINTER(face);
+	for (int i = 0; i < 9; i++)
+		corner[i / 3][i % 3] = PG_GETARG_FLOAT8(i);
+	PG_RETURN_POINTER(walls_make_face(corner, PG_GETARG_BOOL(9), NULL));
 }
 
 PG_FUNCTION_INFO_V1(planeface_corners);
@@ -58,16 +55,13 @@ Datum
 planeface_corners(PG_FUNCTION_ARGS)
 {
 	const Face *face = PG_GETARG_PLANEFACE(0);
-	TupleDesc	desc;
 	Datum		values[10];
 	bool		nulls[lengthof(values)] = {0};
 
-	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
 	for (int i = 0; i < 9; i++)
 		values[i] = Float8GetDatum(face->corner[i / 3][i % 3]);
 	values[9] = BoolGetDatum(face->two_sided != 0);
-	return HeapTupleGetDatum(heap_form_tuple(BlessTupleDesc(desc), values, nulls));
+	return result_row(fcinfo, values, nulls);
 }
 
 PG_FUNCTION_INFO_V1(planeface_blocks);
@@ -105,7 +99,7 @@ static void
 add_quad(FaceSet *faces, double corner[4][3])
 {
 	for (int c = 0; c < 4; c++)
-		(void) walls_check_corner(corner[c], NULL);
+		(void) check_coordinates(corner[c], NULL);
 	add_triangle(faces, corner[0], corner[1], corner[2]);
 	add_triangle(faces, corner[0], corner[2], corner[3]);
 }

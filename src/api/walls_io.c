@@ -51,22 +51,6 @@ read_face(Literal *in, double corner[3][3], bool *two_sided)
 	return expect(in, literal_end(in), "There is text after the face.");
 }
 
-/* Returns NULL after a soft error. */
-static Face *
-checked_face(double corner[3][3], bool two_sided, Node *escontext)
-{
-	Face *face;
-
-	for (int c = 0; c < 3; c++)
-	{
-		if (!walls_check_corner(corner[c], escontext))
-			return NULL;
-	}
-	face = palloc(sizeof(Face));
-	*face = face_make(corner[0], corner[1], corner[2], two_sided);
-	return face;
-}
-
 PG_FUNCTION_INFO_V1(planeface_in);
 Datum
 planeface_in(PG_FUNCTION_ARGS)
@@ -81,7 +65,7 @@ planeface_in(PG_FUNCTION_ARGS)
 		io_report(&in, "planeface", input, "(0,0,0),(4,0,0),(0,0,3)", fcinfo->context);
 		PG_RETURN_NULL();
 	}
-	PG_RETURN_POINTER(checked_face(corner, two_sided, fcinfo->context));
+	PG_RETURN_POINTER(walls_make_face(corner, two_sided, fcinfo->context));
 }
 
 PG_FUNCTION_INFO_V1(planeface_out);
@@ -112,7 +96,7 @@ planeface_recv(PG_FUNCTION_ARGS)
 
 	for (int c = 0; c < 3; c++)
 		io_receive_point(in, corner[c]);
-	PG_RETURN_POINTER(checked_face(corner, pq_getmsgbyte(in) != 0, NULL));
+	PG_RETURN_POINTER(walls_make_face(corner, pq_getmsgbyte(in) != 0, NULL));
 }
 
 PG_FUNCTION_INFO_V1(planeface_send);

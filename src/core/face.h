@@ -28,19 +28,6 @@ typedef struct FaceHit
 	double normal[3]; /* unit, on the side where the segment starts */
 } FaceHit;
 
-/* Unlike fmin() and fmax(), these are one instruction.  A NaN gives b. */
-static inline double
-lesser(double a, double b)
-{
-	return a < b ? a : b;
-}
-
-static inline double
-greater(double a, double b)
-{
-	return a > b ? a : b;
-}
-
 extern Face face_make(const double a[3], const double b[3], const double c[3],
 					  bool two_sided);
 extern bool face_is_valid(const Face *face);

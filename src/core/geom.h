@@ -24,6 +24,19 @@ typedef struct GeomBox
 	double hi[3];
 } GeomBox;
 
+/* Unlike fmin() and fmax(), these are one instruction.  A NaN gives b. */
+static inline double
+lesser(double a, double b)
+{
+	return a < b ? a : b;
+}
+
+static inline double
+greater(double a, double b)
+{
+	return a > b ? a : b;
+}
+
 static inline double
 geom_distance(const double a[3], const double b[3])
 {
@@ -48,6 +61,17 @@ geom_box_contains(const GeomBox *box, const double p[3])
 {
 	return (p[0] >= box->lo[0]) & (p[0] <= box->hi[0]) & (p[1] >= box->lo[1]) &
 		   (p[1] <= box->hi[1]) & (p[2] >= box->lo[2]) & (p[2] <= box->hi[2]);
+}
+
+/* The distance from p to the nearest point of the box. */
+static inline double
+geom_box_distance(const GeomBox *box, const double p[3])
+{
+	double nearest[3];
+
+	for (int i = 0; i < 3; i++)
+		nearest[i] = lesser(greater(p[i], box->lo[i]), box->hi[i]);
+	return geom_distance(nearest, p);
 }
 
 /*

@@ -13,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MINUS_SIGN "\xe2\x88\x92"
-
 /* The length of the white space character at text, or 0. */
 static int
 space_length(const char *text, bool utf8)
@@ -104,7 +102,7 @@ literal_number(Literal *in, double *value)
 	char *end;
 
 	skip_space(in);
-	if (in->utf8 && strncmp(in->next, MINUS_SIGN, 3) == 0 &&
+	if (in->utf8 && strncmp(in->next, LITERAL_MINUS_SIGN, 3) == 0 &&
 		strchr("+-", in->next[3]) == NULL && space_length(in->next + 3, false) == 0)
 	{
 		negate = true;

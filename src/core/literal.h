@@ -11,6 +11,9 @@
 
 #include "core/geom.h"
 
+/* U+2212, in UTF-8 */
+#define LITERAL_MINUS_SIGN "\xe2\x88\x92"
+
 typedef struct Literal
 {
 	const char *next;	  /* the text still to read; after a fault, where it is */

@@ -16,8 +16,6 @@
 #define QUOTE(x) #x
 #define TEXT_OF(x) QUOTE(x)
 
-#define MINUS_SIGN "\xe2\x88\x92"
-
 typedef enum Keyword
 {
 	KEYWORD_NONE, /* a blank line */
@@ -210,7 +208,7 @@ next_statement(Reader *reader)
 static bool
 read_sign(Literal *in)
 {
-	if (in->utf8 && strncmp(in->next, MINUS_SIGN, 3) == 0)
+	if (in->utf8 && strncmp(in->next, LITERAL_MINUS_SIGN, 3) == 0)
 	{
 		in->next += 3;
 		return true;

@@ -100,7 +100,6 @@ extern void query_bounds(const MapQuery *query, double reach, GeomBox *box);
 /* estimate.c */
 extern double forest_estimate(const Forest *forest, const PlaneName *plane,
 							  const GeomBox *box);
-
 extern double forest_estimate_around(const Forest *forest, double half_width);
 
 #endif /* PLANETREE_SEARCH_H */

@@ -45,10 +45,10 @@ absorb(TreeNode *node, unsigned index, const NodeSummary *part)
 	}
 	else if (index != node->detail)
 	{
-		float lesser = part->reach > summary->reach ? summary->reach : part->reach;
+		float shorter = part->reach > summary->reach ? summary->reach : part->reach;
 
-		if (lesser > summary->other_reach)
-			summary->other_reach = lesser;
+		if (shorter > summary->other_reach)
+			summary->other_reach = shorter;
 		if (part->reach > summary->reach)
 			node->detail = index;
 	}

@@ -77,10 +77,8 @@ PG_FUNCTION_INFO_V1(planeitem_in_ball);
 Datum
 planeitem_in_ball(PG_FUNCTION_ARGS)
 {
-	PlaneItem		*item = PG_GETARG_PLANEITEM(0);
-	PlaneBall		*ball = PG_GETARG_PLANEBALL(1);
-	const PlaneItem *center = ball_center(ball);
+	PlaneItem *item = PG_GETARG_PLANEITEM(0);
+	PlaneBall *ball = PG_GETARG_PLANEBALL(1);
 
-	PG_RETURN_BOOL(item_same_plane(item, center) &&
-				   geom_distance(item->pos, center->pos) <= ball->radius);
+	PG_RETURN_BOOL(item_within(item, ball_center(ball), ball->radius));
 }

@@ -4,7 +4,6 @@
  *
  * One way gives an index its condition.  The other lets the operator borrow the
  * function's selectivity, so that the index is costed for the rows it returns.
- * Objects are found in the schema of the one at hand, never by search_path.
  */
 #include "postgres.h"
 
@@ -22,31 +21,28 @@
 
 #include "index/ball.h"
 #include "index/index.h"
+#include "map/extension.h"
+#include "planner/clause.h"
 
 /* For a ball that the planner cannot see into; the same as contsel(). */
 #define DEFAULT_BALL_SELECTIVITY 0.001
 
 static Oid
-find_type(Oid schema, const char *name)
+find_ball_type(void)
 {
-	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum(name),
-						   ObjectIdGetDatum(schema));
+	return GetSysCacheOid2(TYPENAMENSP, Anum_pg_type_oid, CStringGetDatum("planeball"),
+						   ObjectIdGetDatum(extension_get()->schema));
 }
 
 static Oid
-find_function(Oid schema, const char *name, const Oid *types, int count)
+find_constructor(void)
 {
-	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
-						   PointerGetDatum(buildoidvector(types, count)),
-						   ObjectIdGetDatum(schema));
-}
+	Oid types[2] = {extension_get()->item_type, FLOAT8OID};
 
-static Oid
-find_constructor(Oid schema, Oid item_type)
-{
-	Oid types[2] = {item_type, FLOAT8OID};
-
-	return find_function(schema, "planeball", types, lengthof(types));
+	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
+						   CStringGetDatum("planeball"),
+						   PointerGetDatum(buildoidvector(types, lengthof(types))),
+						   ObjectIdGetDatum(extension_get()->schema));
 }
 
 List *
@@ -54,7 +50,6 @@ index_condition_within(SupportRequestIndexCondition *req)
 {
 	IndexOptInfo *index = req->index;
 	Oid			  item_type = index->opcintype[req->indexcol];
-	Oid			  schema;
 	Oid			  ball_type;
 	Oid			  opno;
 	Oid			  constructor;
@@ -65,11 +60,10 @@ index_condition_within(SupportRequestIndexCondition *req)
 	if (index->relam != GIST_AM_OID || !is_funcclause(req->node) || req->indexarg > 1)
 		return NIL;
 
-	schema = get_func_namespace(req->funcid);
-	ball_type = find_type(schema, "planeball");
+	ball_type = find_ball_type();
 	opno = get_opfamily_member(req->opfamily, item_type, ball_type,
 							   INDEX_STRATEGY_IN_BALL);
-	constructor = find_constructor(schema, item_type);
+	constructor = find_constructor();
 	if (!OidIsValid(opno) || !OidIsValid(constructor))
 		return NIL;
 
@@ -90,21 +84,19 @@ index_condition_within(SupportRequestIndexCondition *req)
 
 /* The centre and radius of a ball, as expressions, or NIL if it does not show them. */
 static List *
-ball_arguments(Node *node, Oid schema, Oid item_type)
+ball_arguments(Node *node)
 {
 	PlaneBall *ball;
 
-	if (is_funcclause(node) &&
-		((FuncExpr *) node)->funcid == find_constructor(schema, item_type))
+	if (is_funcclause(node) && ((FuncExpr *) node)->funcid == find_constructor())
 		return ((FuncExpr *) node)->args;
 	if (!IsA(node, Const) || ((Const *) node)->constisnull)
 		return NIL;
 
 	ball = DatumGetPlaneBall(((Const *) node)->constvalue);
-	return list_make2(makeConst(item_type, -1, InvalidOid, -1,
+	return list_make2(makeConst(extension_get()->item_type, -1, InvalidOid, -1,
 								PointerGetDatum(ball_center(ball)), false, false),
-					  makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-								Float8GetDatum(ball->radius), false, FLOAT8PASSBYVAL));
+					  clause_radius(ball->radius));
 }
 
 PG_FUNCTION_INFO_V1(planeitem_in_ball_sel);
@@ -113,16 +105,14 @@ planeitem_in_ball_sel(PG_FUNCTION_ARGS)
 {
 	PlannerInfo *root = (PlannerInfo *) PG_GETARG_POINTER(0);
 	List		*args = (List *) PG_GETARG_POINTER(2);
-	Oid			 schema = get_func_namespace(fcinfo->flinfo->fn_oid);
-	Oid			 item_type = find_type(schema, "planeitem");
-	Oid			 types[3] = {item_type, item_type, FLOAT8OID};
-	Oid	  within = find_function(schema, "planeitem_within", types, lengthof(types));
-	List *ball_args = NIL;
+	Oid			 within = extension_get()->within_function;
+	List		*ball_args = NIL;
 
 	/* Anyone may name this function as the estimator of an operator of their own. */
-	if (list_length(args) == 2 && getBaseType(exprType(linitial(args))) == item_type &&
-		exprType(lsecond(args)) == find_type(schema, "planeball"))
-		ball_args = ball_arguments(lsecond(args), schema, item_type);
+	if (list_length(args) == 2 &&
+		getBaseType(exprType(linitial(args))) == extension_get()->item_type &&
+		exprType(lsecond(args)) == find_ball_type())
+		ball_args = ball_arguments(lsecond(args));
 	if (ball_args == NIL || !OidIsValid(within))
 		PG_RETURN_FLOAT8(DEFAULT_BALL_SELECTIVITY);
 

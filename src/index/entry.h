@@ -7,8 +7,8 @@
  * A plane's code is a hash of its name: planes that collide only share subtrees.
  * Nothing is rounded, so the index prunes as well at 1e150 as it does at 1.
  */
-#ifndef PLANETREE_ENTRY_H
-#define PLANETREE_ENTRY_H
+#ifndef PLANETREE_INDEX_ENTRY_H
+#define PLANETREE_INDEX_ENTRY_H
 
 #include "common/hashfn.h"
 
@@ -88,4 +88,4 @@ bounds_extend(Bounds *bounds, const Bounds *other)
 	bounds->last_code = Max(bounds->last_code, other->last_code);
 }
 
-#endif /* PLANETREE_ENTRY_H */
+#endif /* PLANETREE_INDEX_ENTRY_H */

@@ -22,7 +22,6 @@ key_distance(Datum key, const PlaneItem *center, double *distance)
 {
 	const PlaneItem *item = entry_leaf(key);
 	const Bounds	*bounds;
-	double			 nearest[3];
 	int32			 code;
 
 	if (item != NULL)
@@ -32,9 +31,7 @@ key_distance(Datum key, const PlaneItem *center, double *distance)
 	}
 
 	bounds = &((const InnerKey *) DatumGetPointer(key))->bounds;
-	for (int i = 0; i < 3; i++)
-		nearest[i] = Min(Max(center->pos[i], bounds->box.lo[i]), bounds->box.hi[i]);
-	*distance = geom_distance(nearest, center->pos);
+	*distance = geom_box_distance(&bounds->box, center->pos);
 	code = entry_plane_code(center);
 	return code >= bounds->first_code && code <= bounds->last_code;
 }

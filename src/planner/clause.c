@@ -169,9 +169,8 @@ clause_joins(PlannerInfo *root, RelOptInfo *rel, AttrNumber item)
 Node *
 clause_match_order(PlannerInfo *root, RelOptInfo *rel, AttrNumber item, List *pathkeys)
 {
-	Target	 target = {root, rel, item};
-	PathKey *pathkey = pathkeys != NIL ? linitial(pathkeys) : NULL;
-
+	Target	  target = {root, rel, item};
+	PathKey	 *pathkey = pathkeys != NIL ? linitial(pathkeys) : NULL;
 	ListCell *cell;
 
 	if (pathkey == NULL || !PathKeyAscends(pathkey) || pathkey->pk_nulls_first ||
@@ -179,7 +178,6 @@ clause_match_order(PlannerInfo *root, RelOptInfo *rel, AttrNumber item, List *pa
 		return NULL;
 
 	/* Not some other way of ordering float8. */
-
 	if (get_opfamily_member(pathkey->pk_opfamily, FLOAT8OID, FLOAT8OID,
 							BTLessStrategyNumber) != Float8LessOperator)
 		return NULL;

@@ -147,18 +147,13 @@ estimate_rows(PlannerInfo *root, List *heaps, const MapKeys *keys, double *total
 double
 estimate_gap(PlannerInfo *root, const MapKeys *keys)
 {
-	Region			 region = describe(root, keys);
-	const PlaneItem *point;
-	double			 nearest[3];
-	Datum			 value;
+	Region region = describe(root, keys);
+	Datum  value;
 
 	if (region.empty || !region.sized || !region.placed ||
 		!key_value(root, keys->keys[KEY_ORDER], &region, &value))
 		return 0;
-	point = DatumGetPlaneItem(value);
-	for (int i = 0; i < 3; i++)
-		nearest[i] = Min(Max(point->pos[i], region.box.lo[i]), region.box.hi[i]);
-	return geom_distance(nearest, point->pos);
+	return geom_box_distance(&region.box, DatumGetPlaneItem(value)->pos);
 }
 
 /* Is it a sphere that takes in its whole plane? */
