@@ -39,13 +39,14 @@ def restart(server: Server, options: Options, section: Section) -> None:
     table = section.table(
         "restart",
         f"Build and memory, {rows:,} rows, clustered",
-        "Server CPU time, with the table in the kernel's cache only.",
+        "Server CPU time, with the table in the kernel's cache only. PostGIS has its"
+        " default, sorted build here.",
     )
     PLANETREE.load(server)
     builds = {PLANETREE.label: PLANETREE.build()}
     if options.wants_peer(POSTGIS.name) and peers.available(server, section, [POSTGIS]):
         POSTGIS.create(server)
-        builds[POSTGIS.label] = POSTGIS.index(planes=False)
+        builds[POSTGIS.label] = POSTGIS.quickest_index(planes=False)
     for _ in range(3):
         server.run(f"DROP INDEX IF EXISTS {POSTGIS.table}_geom_idx")
         server.restart()

@@ -6,8 +6,9 @@ from html import escape
 from results import figure
 from targets import Outcome
 
-WIDTH, LEFT, RIGHT, TOP, ROW = 880, 250, 690, 78, 24
+WIDTH, LEFT, RIGHT, TOP, ROW = 920, 290, 730, 78, 24
 INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d8dee4", "#1f6fb2", "#d9822b"
+UNSET = "#8c959f"
 TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 
 
@@ -34,9 +35,10 @@ def svg(outcomes: list[Outcome]) -> str:
         f"<title>{title}</title>",
         _rect(0, 0, WIDTH, bottom + 34, "#fff"),
         f'<g font-size="16" font-weight="bold">{_text(16, 28, title)}</g>',
-        _rect(16, 44, 12, 12, MET) + _text(34, 55, "target met, or none set"),
-        _rect(206, 44, 12, 12, MISSED) + _text(224, 55, "target missed"),
-        _rect(340, 41, 2, 18, INK) + _text(350, 55, "target"),
+        _rect(16, 41, 2, 18, INK) + _text(26, 55, "target"),
+        _rect(96, 44, 12, 12, MET) + _text(114, 55, "met"),
+        _rect(166, 44, 12, 12, MISSED) + _text(184, 55, "missed"),
+        _rect(256, 44, 12, 12, UNSET) + _text(274, 55, "none set"),
         _text(RIGHT + 72, TOP - 8, "best peer", fill=FAINT),
     ]
     for tick in (tick for tick in TICKS if low <= tick <= high):
@@ -47,7 +49,7 @@ def svg(outcomes: list[Outcome]) -> str:
     for number, outcome in enumerate(outcomes):
         y, target = TOP + ROW * number, outcome.speedup.target
         start, end = sorted([at(1), at(outcome.ratio)])
-        fill = MISSED if target and outcome.ratio < target else MET
+        fill = UNSET if not target else MISSED if outcome.ratio < target else MET
         parts += [
             _text(LEFT - 10, y + 16, outcome.speedup.work, "end"),
             _rect(start, y + 5, max(end - start, 2), 14, fill),

@@ -23,8 +23,12 @@ CELL_SIZES = [0.25, 0.5, 1, 2]  # in half-widths of the box
 SLOW_JOINS = {"postgis_nd", "cube", "planetree_gist", "gist"}
 SMALL_WORLD = 100_000
 
-# These take long to build, and another peer beats them at everything.
-FULL_ONLY = {"postgis_nd", "planetree_gist"}
+# These take long, and another peer beats them at everything.
+SLOW_PEERS = {"postgis_nd", "cube", "cell_covering", "planetree_gist"}
+
+# Queries then meet a table of which a fifth has moved, in the median: the share at
+# which autovacuum starts by default.
+ROUNDS_PER_VACUUM = 3
 
 
 @dataclass
@@ -101,7 +105,10 @@ class Comparison:
         server.run("CHECKPOINT")
 
     def _best_cell(self) -> float:
-        """Find the cell size with the fastest box, on the whole world."""
+        """The widest cell whose box is within a tenth of the fastest.
+
+        Wider cells have cheaper moves, so a tie should not be left to noise.
+        """
         spellings, trials = {}, {}
         for i, factor in enumerate(CELL_SIZES):
             trial = trials[str(factor)] = Cell(f"trial{i}", "")
@@ -117,16 +124,19 @@ class Comparison:
         race, times = Race(self.server, spellings), Table("", "", "")
         for _ in range(3):
             race.round(times, "box")
-        best = min(trials, key=times.row("box").__getitem__)
+        box = times.row("box")
+        good = [size for size in box if box[size] <= 1.1 * min(box.values())]
+        best = max(good, key=float)
         self.table.caption += f" The best cell is {best} times the box's half-width."
         self.server.run(f"DROP TABLE {', '.join(t.table for t in trials.values())}")
         return trials[best].size
 
     def _pairs(self) -> None:
         answers = {}
+        slow = SLOW_JOINS if self.options.full else SLOW_JOINS | {peers.POSTGIS.name}
         for peer in self.peers:
             if isinstance(peer, Cell) or (
-                peer.name in SLOW_JOINS and self.rows > SMALL_WORLD
+                peer.name in slow and self.rows > SMALL_WORLD
             ):
                 continue
             progress(f"  all close pairs, {peer.label}")
@@ -134,8 +144,12 @@ class Comparison:
                 self.server.run("SET enable_bitmapscan = off")
             else:
                 self.server.run("SET enable_mergejoin = off")
+            sql = queries.pairs(peer, self.sizes)
+            self.table.plans[f"all close pairs: {peer.label}"] = self.server.explain(
+                sql
+            )
             for _ in range(3 if peer is PLANETREE else 1):
-                time, rows = self.server.timed(queries.pairs(peer, self.sizes))
+                time, rows = self.server.timed(sql)
                 self.table.add("all close pairs, ms", peer.label, time / 1000)
                 answers[peer.label] = rows[0]
             self.server.run("RESET ALL")
@@ -143,6 +157,10 @@ class Comparison:
             raise AssertionError(f"pairs differ: {answers}")
         for count, _ in set(answers.values()):
             self.table.add("all close pairs, ms", "rows returned", count)
+
+    def _vacuum(self) -> None:
+        for peer in self.peers:
+            self.server.run(f"VACUUM (INDEX_CLEANUP ON) {peer.table}")
 
     def _move_all(self) -> tuple[int, dict[str, moves.Cost]]:
         count = moves.draw(self.server, self.sizes)
@@ -167,11 +185,11 @@ class Comparison:
 
     def _moving_queries(self, names: list[str]) -> None:
         """Queries pay for dead index entries, but for no pruning: the moves did."""
-        for peer in self.peers:
-            self.server.run(f"VACUUM {peer.table}")
         races: dict[str, Race] = {}
         for number in range(self.rounds):
             progress(f"  moving, round {number + 1} of {self.rounds}")
+            if number % ROUNDS_PER_VACUUM == 0:
+                self._vacuum()
             self._move_all()
             for peer in self.peers:
                 self.server.run(f"SELECT sum(health) FROM {peer.table}")
@@ -180,9 +198,7 @@ class Comparison:
                 if label not in races:
                     spellings = queries.spellings(spell, self.peers, self.sizes)
                     races[label] = Race(self.server, spellings)
-                races[label].round(self.table, f"{label}, moving")
-        for label, race in races.items():
-            self.table.add(f"{label}, moving", "rows returned", race.check())
+                races[label].sample(self.table, f"{label}, moving")
 
         move = self.table.row("batched move, a row")
         for name, interest in self.table.row("interest, moving").items():
@@ -195,8 +211,7 @@ class Comparison:
 
         # None of them should clean up after the batches.
         self.server.run("TABLE planemaps")
-        for peer in self.peers:
-            self.server.run(f"VACUUM {peer.table}")
+        self._vacuum()
         by_label = {peer.label: peer for peer in self.peers}
         radius = queries.spellings(queries.radius, self.peers, self.sizes)
         for name, plan in Race(self.server, radius).plans.items():
@@ -214,11 +229,15 @@ def _parts(options: Options) -> set[str]:
     return set(options.only.intersection(PARTS) or PARTS)
 
 
+def _entrants(options: Options, slow: bool) -> list[Peer]:
+    everyone = slow or options.peers
+    return [peer for peer in peers.ALL if everyone or peer.name not in SLOW_PEERS]
+
+
 def main_world(server: Server, options: Options, section: Section) -> None:
-    rounds = 7 if options.full else 3
+    rounds = 6 if options.full else 3
     comparison = Comparison(server, options, section, _parts(options), rounds)
-    everyone = options.full or options.peers
-    entrants = [peer for peer in peers.ALL if everyone or peer.name not in FULL_ONLY]
+    entrants = _entrants(options, slow=options.full)
     comparison.run(worlds.clustered(options.rows), "main", entrants)
 
 
@@ -240,7 +259,8 @@ def other_worlds(server: Server, options: Options, section: Section) -> None:
         worlds.clustered(tenth, "clustered, on 10 planes", planes=10),
         worlds.uniform(hundredth),
         worlds.uniform(tenth),
-        worlds.uniform(options.rows),
         *worlds.files(),
     ]:
         comparison.run(world, world.name, peers.ALL)
+    large = worlds.uniform(options.rows)
+    comparison.run(large, large.name, _entrants(options, slow=False))

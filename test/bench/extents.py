@@ -98,14 +98,17 @@ def _measure(server: Server, table: Table, case: Case, rows: int) -> None:
         )
         race.enter(str(extent), queries.box(fixed, sizes))
     trial = Table("", "", "")
-    race.run(trial, "box", rounds=3)
+    for _ in range(3):
+        race.round(trial, "box")
 
     # Time the winner afresh: the least of several noisy figures is too low.
     best = min(race.plans, key=trial.row("box").__getitem__)
     race.plans = {"best fixed": race.plans[best]}
     race.enter("adaptive", queries.box(adaptive, sizes), "probe_shifted")
     if not case.shift:
-        race.check()
+        answers = {plan.answer(server, 0, 1000) for plan in race.plans.values()}
+        if len(answers) != 1:
+            raise AssertionError(f"{case.world.name}: answers differ: {answers}")
     for _ in range(7):
         race.round(table, case.world.name)
     times = table.row(case.world.name)

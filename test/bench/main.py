@@ -37,7 +37,7 @@ SECTIONS = {
 FULL_ONLY = {"worlds"}
 
 
-def describe(server: Server) -> str:
+def describe(server: Server, full: bool) -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     postgis = server.run(
@@ -49,6 +49,7 @@ def describe(server: Server) -> str:
         f"PostgreSQL {server.value('SHOW server_version').split()[0]} "
         f"with {server.value('SHOW shared_buffers')} of shared buffers"
         + "".join(f"; PostGIS {row[0]}" for row in postgis)
+        + f"; {'full' if full else 'quick'} mode"
     )
 
 
@@ -71,7 +72,7 @@ def main() -> None:
         server.run(f"CREATE EXTENSION {extension}")
     for order, (name, run) in enumerate(SECTIONS.items()):
         if name in names:
-            section = Section(order, describe(server))
+            section = Section(order, describe(server, chosen.full))
             run(server, chosen, section)
             section.save(Path(sys.argv[1], f"{name}.json"))
             for table in section.tables:

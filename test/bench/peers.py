@@ -1,7 +1,9 @@
 """The ways to store and index a position, each set up at its best.
 
 In the SQL here, t is the table and m holds a move.  An index has the plane as its
-first column only where a world has several: with one, that would only cost.
+first column only where a world has several: with one, that would only cost.  A
+geometry or cube that rows are tested against is made in a subquery, which runs once
+a probe and not once a row.
 """
 
 from dataclasses import dataclass
@@ -10,6 +12,10 @@ from results import Section
 from server import Server
 
 Xyz = tuple[str, str, str]
+
+# By default, GiST on point or geometry is built by sorting.  That is several times
+# as quick, but makes pages that overlap more, and so slower queries.
+UNSORTED = "WITH (buffering = on)"
 
 
 @dataclass
@@ -37,8 +43,8 @@ class Peer:
         raise NotImplementedError
 
     def rest_of_box(self, lo: Xyz, hi: Xyz) -> str:
-        """What makes the prefilter exact."""
-        return between(self.xyz, lo, hi)
+        """What makes the prefilter exact.  z rejects most rows, so it goes first."""
+        return between(self.xyz[::-1], lo[::-1], hi[::-1])
 
     def candidates(self, plane: str, lo: Xyz, hi: Xyz) -> str:
         return (
@@ -119,7 +125,7 @@ class PointGist(Peer):
 
     def index(self, planes: bool) -> str:
         key = "(plane, p) INCLUDE (z, id)" if planes else "(p) INCLUDE (z, id, plane)"
-        return f"CREATE INDEX ON {self.table} USING gist {key}"
+        return f"CREATE INDEX ON {self.table} USING gist {key} {UNSORTED}"
 
     def prefilter(self, lo: Xyz, hi: Xyz) -> str:
         return f"t.p <@ box(point({lo[0]}, {lo[1]}), point({hi[0]}, {hi[1]}))"
@@ -148,6 +154,9 @@ class Postgis(Peer):
     key = "geom"
 
     def index(self, planes: bool) -> str:
+        return f"{self.quickest_index(planes)} {UNSORTED}"
+
+    def quickest_index(self, planes: bool) -> str:
         key = f"plane, {self.key}" if planes else self.key
         return f"CREATE INDEX ON {self.table} USING gist ({key})"
 
@@ -155,19 +164,23 @@ class Postgis(Peer):
         return f"t.geom && ST_MakeEnvelope({', '.join(lo[:2] + hi[:2])})"
 
     def ordering(self, to: Xyz) -> str:
-        return f"t.geom <-> ST_MakePoint({to[0]}, {to[1]})"
+        return f"t.geom <-> (SELECT ST_MakePoint({to[0]}, {to[1]}))"
 
 
 class PostgisNd(Postgis):
     dimensions = 3
     key = "geom gist_geometry_ops_nd"
 
+    def index(self, planes: bool) -> str:
+        """This class has no sorted build to avoid."""
+        return self.quickest_index(planes)
+
     def prefilter(self, lo: Xyz, hi: Xyz) -> str:
         corners = f"ST_MakePoint({', '.join(lo)}), ST_MakePoint({', '.join(hi)})"
         return f"t.geom &&& ST_MakeLine({corners})"
 
     def ordering(self, to: Xyz) -> str:
-        return f"t.geom <<->> ST_MakePoint({', '.join(to)})"
+        return f"t.geom <<->> (SELECT ST_MakePoint({', '.join(to)}))"
 
 
 class Cube(Peer):
@@ -188,7 +201,7 @@ class Cube(Peer):
         return "true"
 
     def ordering(self, to: Xyz) -> str:
-        return f"t.c <-> cube(ARRAY[{', '.join(to)}])"
+        return f"t.c <-> (SELECT cube(ARRAY[{', '.join(to)}]))"
 
 
 class Cell(Peer):
@@ -236,8 +249,6 @@ PLANETREE = Planetree("planetree", "planetree")
 NO_INDEX = NoIndex("none", "no index")
 POSTGIS = Postgis("postgis", "PostGIS 2D")
 OWN_GIST = PlanetreeGist("planetree_gist", "planetree's GiST")
-CELL = Cell("cell", "btree on cell")
-WIDE_CELL = WideCell("cell_wide", "btree, wide cell")
 ALL = [
     PLANETREE,
     NO_INDEX,
@@ -246,9 +257,9 @@ ALL = [
     POSTGIS,
     PostgisNd("postgis_nd", "PostGIS n-D"),
     Cube("cube", "cube"),
-    CELL,
+    Cell("cell", "btree on cell"),
     CoveringCell("cell_covering", "btree, covering"),
-    WIDE_CELL,
+    WideCell("cell_wide", "btree, wide cell"),
     OWN_GIST,
 ]
 

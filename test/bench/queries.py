@@ -39,8 +39,8 @@ def in_sphere(peer: Peer, radius: object, center: Xyz = Q) -> list[str]:
     square = f"({radius}) * ({radius})"
     tests = [f"{squared(peer.xyz, center)} <= {square}"]
     if isinstance(peer, Postgis):
-        point = f"ST_MakePoint({', '.join(center)})"
-        tests.append(f"ST_3DDistance(t.geom, {point}) <= {radius}")
+        point = f"(SELECT ST_MakePoint({', '.join(center)}))"
+        tests.append(f"ST_3DDWithin(t.geom, {point}, {radius})")
     elif peer.dimensions == 3:
         tests.append(f"{peer.ordering(center)} <= {radius}")
     elif peer.dimensions == 2:
@@ -147,6 +147,9 @@ def sweep(peer: Peer, sizes: Sizes) -> list[str]:
 
     # The shot is cut into pieces, and a row belongs to the piece that it is nearest.
     along = f"({peer.xyz[0]} - q.x + {peer.xyz[1]} - q.y) / {2 * length}"
+
+    # This cheap test rejects most of a piece's box.  1.5 is above the root of 2.
+    beside = f"abs({peer.xyz[0]} - q.x - {peer.xyz[1]} + q.y) <= {1.5 * body}"
     spellings = []
     for pieces in 1, 4, 8:
         lo = shifted(at(f"piece::float8 / {pieces}"), -body)
@@ -156,10 +159,19 @@ def sweep(peer: Peer, sizes: Sizes) -> list[str]:
                 LATERAL (SELECT t.id, {peer.xyz[0]} AS x, {peer.xyz[1]} AS y,
                                 {peer.xyz[2]} AS z, least(1, greatest(0, {along})) AS f
                          FROM {peer.candidates("q.plane", lo, hi)}
+                          AND {beside}
                           AND {peer.xyz[2]} BETWEEN {lo[2]} AND {hi[2]} OFFSET 0) c
                 WHERE least(floor(f * {pieces}), {pieces - 1}) = piece
                   AND {squared(("c.x", "c.y", "c.z"), at("f"))} <= {body * body}
                 ORDER BY f, id"""
+        )
+    if isinstance(peer, Postgis):
+        start, end = (f"ST_MakePoint({', '.join(at(f))})" for f in "01")
+        line = f"(SELECT ST_MakeLine({start}, {end}))"
+        rows = peer.candidates("q.plane", shifted(Q, -body), shifted(at("1"), body))
+        spellings.append(
+            f"""SELECT t.id AS v FROM {rows} AND ST_3DDWithin(t.geom, {line}, {body})
+                ORDER BY ST_LineLocatePoint({line}, t.geom), t.id"""
         )
     return spellings
 
@@ -174,7 +186,7 @@ def sense(peer: Peer, sizes: Sizes) -> list[str]:
         ST_Expand(t.geom, t.reach) && ST_MakeEnvelope({', '.join(lo[:2] + hi[:2])})"""
     tests = [
         f"sqrt({squared(peer.xyz, Q)})",
-        "ST_3DDistance(t.geom, ST_MakePoint(q.x, q.y, q.z))",
+        "ST_3DDistance(t.geom, (SELECT ST_MakePoint(q.x, q.y, q.z)))",
     ]
     return [f"SELECT t.id AS v FROM {rows} AND {d} <= {noise} + t.reach" for d in tests]
 

@@ -6,7 +6,9 @@ answers.
 """
 
 import itertools
+from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Iterator
 
 from results import Table
 from server import Row, Server
@@ -15,7 +17,6 @@ from worlds import PROBES
 MOST_PROBES = 3000
 LEAST_PROBES = 20
 TRIAL_PROBES = 200
-CHECKED_PROBES = 100
 SAMPLE_MICROSECONDS = 40_000
 
 _starts = itertools.cycle(range(0, PROBES - MOST_PROBES + 1, MOST_PROBES))
@@ -42,16 +43,32 @@ class Plan:
                    FROM {self.probe} q, LATERAL ({self.spelling} OFFSET 0) answer
                    WHERE q.n {probes}"""
 
-    def run(self, server: Server, start: int, count: int) -> Row:
-        """Time it, less what a run with no probes takes, and return its checksum."""
+    @contextmanager
+    def _prepared(self, server: Server, start: int, count: int) -> Iterator[str]:
+        """Give the command that asks about these probes."""
         server.run(";".join(f"SET {k} = {v}" for k, v in self.settings().items()))
         server.run(f"PREPARE sample(int, int) AS {self.statement('BETWEEN $1 AND $2')}")
-        server.run("EXECUTE sample(-1, -1)")
-        overhead, _ = server.timed("EXECUTE sample(-1, -1)")
-        total, rows = server.timed(f"EXECUTE sample({start}, {start + count - 1})")
+        yield f"EXECUTE sample({start}, {start + count - 1})"
         server.run("DEALLOCATE sample; RESET ALL")
+
+    def answer(self, server: Server, start: int, count: int) -> Row:
+        """The number of rows, and their checksum."""
+        with self._prepared(server, start, count) as command:
+            return server.run(command)[0]
+
+    def run(self, server: Server, start: int, count: int) -> Row:
+        """Time the answer, less what a run with no probes takes."""
+        with self._prepared(server, start, count) as command:
+            server.run("EXECUTE sample(-1, -1)")
+            overhead, _ = server.timed("EXECUTE sample(-1, -1)")
+            total, rows = server.timed(command)
         self.cost = max(total - overhead, total / 2) / count
         return rows[0]
+
+    def explain(self, server: Server) -> str:
+        with self._prepared(server, 0, LEAST_PROBES) as command:
+            plan = server.explain(command, "ANALYZE, BUFFERS, TIMING OFF, COSTS OFF")
+        return f"{' '.join(self.spelling.split())}\n\n{plan}"
 
     def affordable(self, most: int, share: float = 1) -> int:
         return min(
@@ -90,25 +107,34 @@ class Race:
     def enter(self, name: str, spellings: list[str], probe: str = "probe") -> None:
         self.plans[name] = _fastest(self.server, spellings, probe)
 
-    def check(self) -> float:
-        """Fail unless all give the same answers.  Return the mean rows in one."""
-        start = next(_starts)
-        answers = {
-            name: plan.run(self.server, start, CHECKED_PROBES)
-            for name, plan in self.plans.items()
-        }
-        if len(set(answers.values())) != 1:
-            raise AssertionError(f"answers differ: {answers}")
-        return float(answers.popitem()[1][0] / CHECKED_PROBES)
+    def round(self, table: Table, row: str) -> float:
+        """Time each contender once, and return the mean rows in an answer.
 
-    def round(self, table: Table, row: str) -> None:
+        Every timed answer must equal the first contender's to the same probes.
+        """
         start = next(_starts)
+        samples = []
         for name, plan in self.plans.items():
-            plan.run(self.server, start, plan.affordable(MOST_PROBES))
+            count = plan.affordable(MOST_PROBES)
+            samples.append((name, plan, count, plan.run(self.server, start, count)))
             table.add(row, name, plan.cost)
 
+        _, first, first_count, first_answer = samples[0]
+        for name, plan, count, answer in samples[1:]:
+            # Other probes belong to another world.
+            if plan.probe == first.probe:
+                wanted = first.answer(self.server, start, count)
+                if answer != wanted:
+                    raise AssertionError(f"{row}: {name} gave {answer}, not {wanted}")
+        return float(first_answer[0] / first_count)
+
+    def sample(self, table: Table, row: str) -> None:
+        """A round that also records the size of the answers, and the plans."""
+        table.add(row, "rows returned", self.round(table, row))
+        for name, plan in self.plans.items():
+            if (key := f"{row}: {name}") not in table.plans:
+                table.plans[key] = plan.explain(self.server)
+
     def run(self, table: Table, row: str, rounds: int) -> None:
-        hits = self.check()
         for _ in range(rounds):
-            self.round(table, row)
-        table.add(row, "rows returned", hits)
+            self.sample(table, row)

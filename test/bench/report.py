@@ -1,4 +1,4 @@
-"""Turn saved results into bench.md and bench.svg, or into the manual's figures.
+"""Turn saved results into bench.md, bench.svg and plans.txt, or into the manual.
 
     report.py RESULTS_FOLDER [DOCS_FOLDER]
 
@@ -46,6 +46,13 @@ def main(folder: Path, docs: Path | None = None) -> None:
         (docs / "images" / "bench.svg").write_text(picture)
         return
     (folder / "bench.svg").write_text(picture)
+    (folder / "plans.txt").write_text(
+        "".join(
+            f"== {table.title}: {name}\n\n{plan}\n\n"
+            for table in tables
+            for name, plan in table.plans.items()
+        )
+    )
     (folder / "bench.md").write_text(
         f"# Benchmarks\n\n{blocks['setting']}\n![Ratios](bench.svg)\n\n"
         f"## Targets\n\n{blocks['targets']}\n## Figures\n\n{blocks['tables']}"

@@ -40,6 +40,7 @@ class Table:
     title: str
     caption: str
     samples: dict[str, dict[str, list[float]]] = field(default_factory=dict)
+    plans: dict[str, str] = field(default_factory=dict)  # by row and column
 
     def add(self, row: str, column: str, value: float) -> None:
         self.samples.setdefault(row, {}).setdefault(column, []).append(value)
@@ -51,6 +52,7 @@ class Table:
     def markdown(self) -> str:
         rows = {name: self.row(name) for name in self.samples}
         columns = list({column: None for row in rows.values() for column in row})
+        columns.sort(key=lambda column: column == "rows returned")
         lines = [[name, *(figure(rows[name].get(c)) for c in columns)] for name in rows]
         return (
             f"### {self.title}\n\n{self.caption}\n\n{markdown(['', *columns], lines)}"

@@ -33,6 +33,7 @@ def run(server: Server, options: Options, section: Section) -> None:
         POSTGIS.create(server, f", {REACH}")
         server.run(
             f"CREATE INDEX ON {POSTGIS.table} USING gist (ST_Expand(geom, reach))"
+            f" {peers.UNSORTED}"
         )
         server.run(f"ANALYZE {POSTGIS.table}")
         POSTGIS.prewarm(server)

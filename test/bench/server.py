@@ -46,6 +46,9 @@ class Server:
     def value(self, sql: str, values: Sequence[Any] | None = None) -> Any:
         return self.run(sql, values)[0][0]
 
+    def explain(self, sql: str, options: str = "COSTS OFF") -> str:
+        return "\n".join(row[0] for row in self.run(f"EXPLAIN ({options}) {sql}"))
+
     def cpu(self) -> float:
         return cpu_microseconds(self.connection.info.backend_pid)
 

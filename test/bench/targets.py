@@ -3,15 +3,17 @@
 from dataclasses import dataclass
 from typing import Iterator
 
-from peers import ALL, CELL, NO_INDEX, OWN_GIST, PLANETREE, POSTGIS, WIDE_CELL, Cell
+from peers import ALL, NO_INDEX, OWN_GIST, PLANETREE, POSTGIS, Cell
 from results import Table, figure, markdown
 
 _INDEXES = [peer for peer in ALL if peer not in (PLANETREE, NO_INDEX, OWN_GIST)]
 SPATIAL = [peer.label for peer in _INDEXES]
 TREES = [peer.label for peer in _INDEXES if not isinstance(peer, Cell)]
+CELLS = [peer.label for peer in _INDEXES if isinstance(peer, Cell)]
 IN_3D = [peer.label for peer in _INDEXES if peer.dimensions == 3]
 NONE = [NO_INDEX.label]
 BOOST = ["Boost R*-tree"]
+REDIS = ["Redis GEO"]
 _BATCHED, _SINGLE = "batched move, a row", "single move, pgbench"
 
 
@@ -32,7 +34,7 @@ SPEEDUPS = [
     Speedup("box, still table", "main", "box, still", SPATIAL, 2),
     Speedup("radius, still table", "main", "radius, still", SPATIAL, 2),
     Speedup("10 nearest, beside 3D indexes", "main", "10 nearest, still", IN_3D, 10),
-    Speedup("10 nearest, beside any index", "main", "10 nearest, still", SPATIAL, None),
+    Speedup("10 nearest, beside any index", "main", "10 nearest, still", SPATIAL, 10),
     Speedup(
         "10 nearest, flat world", "flat", "10 nearest, ignoring z, still", SPATIAL, 2
     ),
@@ -43,17 +45,13 @@ SPEEDUPS = [
     Speedup("sense", "sense", "sense, still", SPATIAL, None),
     Speedup("batched moves, beside no index", "main", _BATCHED, NONE, 0.7),
     Speedup("batched moves, beside spatial trees", "main", _BATCHED, TREES, 2.5),
-    Speedup("batched moves, beside the best cell", "main", _BATCHED, [CELL.label], 2.5),
-    Speedup(
-        "batched moves, beside a wide cell", "main", _BATCHED, [WIDE_CELL.label], None
-    ),
+    Speedup("batched moves, beside btrees on cells", "main", _BATCHED, CELLS, 2.5),
     Speedup("single moves, beside no index", "main", _SINGLE, NONE, 0.85),
     Speedup("single moves, beside spatial trees", "main", _SINGLE, TREES, 1),
-    Speedup("single moves, beside the best cell", "main", _SINGLE, [CELL.label], 1),
-    Speedup(
-        "single moves, beside a wide cell", "main", _SINGLE, [WIDE_CELL.label], None
-    ),
+    Speedup("single moves, beside btrees on cells", "main", _SINGLE, CELLS, 1),
     Speedup("full tick", "main", "full tick, ms", SPATIAL, 3),
+    Speedup("radius, beside Redis", "redis", "radius", REDIS, None),
+    Speedup("single moves, beside Redis", "redis", "single move", REDIS, None),
     Speedup("core: box", "core", "box", BOOST, 1),
     Speedup("core: 10 nearest", "core", "10 nearest", BOOST, 1),
     Speedup("core: batched moves", "core", "batched move", BOOST, 5),
@@ -145,8 +143,8 @@ def headline(tables: dict[str, Table]) -> str:
     lines = []
     for work, name in HEADLINES.items():
         row = _row(tables, "main", name)
-        if trees := [label for label in TREES if label in row]:
-            best = min(trees, key=row.__getitem__)
+        if rivals := [label for label in SPATIAL if label in row]:
+            best = min(rivals, key=row.__getitem__)
             ours, postgis, none = (
                 figure(row.get(peer.label)) for peer in (PLANETREE, POSTGIS, NO_INDEX)
             )
