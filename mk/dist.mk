@@ -1,8 +1,7 @@
 # Packages of the last commit.
 #
 #   make dist   planetree-VERSION.tar.gz, with the META.json that PGXN reads
-#   make deb    build/deb/postgresql-NN-planetree_VERSION_ARCH.deb; it needs the
-#               Build-Depends of debian/control
+#   make deb    build/deb/postgresql-NN-planetree_VERSION_ARCH.deb
 
 DIST = $(EXTENSION)-$(EXTVERSION)
 
@@ -14,6 +13,8 @@ dist:
 
 # The package's tests are for dpkg-buildpackage and autopkgtest to run.
 deb: dist
+	@command -v pg_buildext >/dev/null && command -v dh >/dev/null || { echo \
+		'"make deb" needs the packages debhelper and postgresql-server-dev-all.' >&2; exit 1; }
 	rm -rf build/deb && mkdir -p build/deb
 	tar -C build/deb -xf $(DIST).tar.gz
 	cd build/deb/$(DIST) && pg_buildext updatecontrol && \
