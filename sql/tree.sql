@@ -55,6 +55,11 @@ INSERT INTO e VALUES (1, 'w(0.5,0.5,0)'), (2, 'w(0.75,0.25,0)'), (3, 'w(3,1.5,0)
 SELECT planemap_svg('w', '(0,0),(4,2)');
 SELECT planemap_svg('none');
 
+-- Without a box, the cells of a lone item, or of items in a line, still show.
+INSERT INTO e VALUES (11, 'lone(0.5,0.5)'), (12, 'line(0.5,0.5)'), (13, 'line(20.5,0.5)');
+SELECT plane, (regexp_matches(planemap_svg(plane), '<rect.*?>', 'g'))[1]
+  FROM unnest('{lone,line}'::text[]) plane;
+
 -- No size of world or box gives a number that is not one.
 INSERT INTO e VALUES (5, 'one(1,1,1)'), (6, 'vast(-1e150,-1e150,0)'), (7, 'vast(1e150,1e150,0)'),
                      (8, 'tiny(0,0,0)'), (9, 'tiny(5e-324,0,0)');

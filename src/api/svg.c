@@ -28,26 +28,37 @@ typedef struct View
 	double span; /* of the longer side */
 } View;
 
-/* The box, but drawn in to the items where it has no useful bound. */
+/*
+ * The box, but drawn in to the items where it has no useful bound.  Such a side
+ * keeps some room, or the cells of items that lie in a line would have no area.
+ */
 static View
 choose_view(const GeomBox *box, const Search *search)
 {
-	View view = {.span = 0};
+	View   view = {.span = 0};
+	double room = 0;
+
+	for (int axis = 0; axis < 2 && search->count > 0; axis++)
+	{
+		view.lo[axis] = view.hi[axis] = search->hits[0].pos[axis];
+		for (size_t i = 1; i < search->count; i++)
+		{
+			view.lo[axis] = Min(view.lo[axis], search->hits[i].pos[axis]);
+			view.hi[axis] = Max(view.hi[axis], search->hits[i].pos[axis]);
+		}
+		room = Max(room, (view.hi[axis] - view.lo[axis]) / 20);
+	}
+	if (room == 0 && search->count > 0)
+		room = search->frame.extent / FRAME_HALF_CELLS;
 
 	for (int axis = 0; axis < 2; axis++)
 	{
-		double lo = search->count > 0 ? INFINITY : 0;
-		double hi = -lo;
+		bool has_lo = fabs(box->lo[axis]) <= GEOM_MAX_COORDINATE;
+		bool has_hi = fabs(box->hi[axis]) <= GEOM_MAX_COORDINATE;
 
-		for (size_t i = 0; i < search->count; i++)
-		{
-			lo = Min(lo, search->hits[i].pos[axis]);
-			hi = Max(hi, search->hits[i].pos[axis]);
-		}
-		view.lo[axis] = fabs(box->lo[axis]) <= GEOM_MAX_COORDINATE ? box->lo[axis] : lo;
-		view.hi[axis] =
-			Max(view.lo[axis],
-				fabs(box->hi[axis]) <= GEOM_MAX_COORDINATE ? box->hi[axis] : hi);
+		view.lo[axis] = has_lo ? box->lo[axis] : view.lo[axis] - room;
+		view.hi[axis] = has_hi ? box->hi[axis] : view.hi[axis] + room;
+		view.hi[axis] = Max(view.hi[axis], view.lo[axis]);
 		view.span = Max(view.span, view.hi[axis] - view.lo[axis]);
 	}
 	if (view.span == 0)
