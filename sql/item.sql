@@ -25,7 +25,8 @@ SELECT input, input::planeitem FROM unnest(ARRAY[
     'it''s;--\(1,2)', 'Überwelt(1,2)', '世界(1,2)', 'мир(1,2)', '🌍(1,2)']) input;
 
 SELECT pg_temp.try(format('%L::planeitem', input)) FROM unnest(ARRAY[
-    '', '(1,2)', 'w', 'w()', 'w(1)', 'w(1,)', 'w(1,2', 'w(1 2)', 'w(1,2,3,4)', 'w(1,2)x', 'w(1,2x)',
+    '', '(1,2)', 'w', 'w()', 'w(1)', 'w(1,)', 'w(1,2', 'w(1 2)', 'w(1,2,3,4)', 'w(1,2,3,)',
+    'w(1,2)x', 'w(1,2x)',
     'w(- 1,2)', 'w(− -1,2)', 'w(−-1,2)', 'two words(1,2)', 'a"b(1,2)', '"w(1,2)', '""(1,2)',
     'w(NaN,0)', 'w(0,Infinity)', 'w(0,0,-1.0000000000000002e150)', 'w(1e999,0)', 'w(1e-999,0)']) input;
 SELECT '世界（1，2）'::planeitem;

@@ -135,7 +135,9 @@ literal_point(Literal *in, double pos[3])
 	do
 	{
 		if (count == 3)
-			return fail(in, "There are more than three coordinates.");
+			return fail(in, literal_accept(in, ')')
+								? "There is a comma after the last coordinate."
+								: "There are more than three coordinates.");
 		if (!literal_number(in, &pos[count++]))
 			return 0;
 	} while (literal_accept(in, ','));
