@@ -14,6 +14,12 @@ const FILES = new Map([
   ["/draw.mjs", ["draw.mjs", "text/javascript"]],
 ]);
 
+const PORT = Number(process.env.PORT || 8080);
+if (!Number.isInteger(PORT) || PORT < 0 || PORT > 65535) {
+  console.error(`PORT must be a number from 0 to 65535, not "${process.env.PORT}".`);
+  process.exit(1);
+}
+
 const walls = await world.create();
 let lastTick = await world.tick();
 let ticks = 1;
@@ -71,7 +77,7 @@ server.on("error", (error) => {
   console.error(`${error.message}. Set PORT to choose another port.`);
   process.exit(1);
 });
-server.listen(Number(process.env.PORT ?? 8080), "127.0.0.1", () => {
+server.listen(PORT, "127.0.0.1", () => {
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   console.log(`Open http://127.0.0.1:${port}/ (Ctrl-C stops the game)`);
 });

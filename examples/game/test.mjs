@@ -3,14 +3,18 @@
 // Starts the game on the empty database that PGHOST names, drives its page in
 // Chromium (or $CHROMIUM), and compares what it shows with plain SQL.
 import assert from "node:assert/strict";
-import { execSync, spawn } from "node:child_process";
+import { execSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 import pg from "pg";
 import { chromium } from "playwright-core";
 import { RADII } from "./world.mjs";
 
-const server = spawn(process.execPath, [fileURLToPath(new URL("server.mjs", import.meta.url))], {
+const program = [fileURLToPath(new URL("server.mjs", import.meta.url))];
+const mistyped = spawnSync(process.execPath, program, { env: { ...process.env, PORT: "80o" } });
+assert.match(String(mistyped.stderr), /^PORT must be a number/);
+
+const server = spawn(process.execPath, program, {
   env: { ...process.env, PORT: "0" },
   stdio: ["ignore", "pipe", "inherit"],
 });
