@@ -69,6 +69,17 @@ class Comparison:
         if "single" in self.parts and not world.file:
             self._singles()
         server.assert_trees_answered()
+        self._note_overflow()
+
+    def _note_overflow(self) -> None:
+        """The peers read more pages than a map does, so this would flatter it."""
+        used = sum(moves.disk_bytes(self.server, peer) for peer in self.peers)
+        room = "SELECT pg_size_bytes(current_setting('shared_buffers'))"
+        if used > self.server.value(room):
+            self.section.note(
+                f"The tables of {self.table.title} did not fit in shared buffers,"
+                " which slows the peers more than planetree."
+            )
 
     def _load(self) -> None:
         server = self.server

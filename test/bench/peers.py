@@ -6,10 +6,16 @@ geometry or cube that rows are tested against is made in a subquery, which runs 
 a probe and not once a row.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from results import Section
-from server import Server
+
+# The report reads this module, and must not need the database driver.
+if TYPE_CHECKING:
+    from server import Server
 
 Xyz = tuple[str, str, str]
 
