@@ -129,6 +129,18 @@ SELECT near(), near(), near();
 SET LOCAL game.team = 'blue';
 SELECT near(), near(), near();
 COMMIT;
+CREATE FUNCTION pg_temp.near_for(team text) RETURNS text LANGUAGE plpgsql STABLE AS $$
+BEGIN
+    PERFORM set_config('game.team', team, true);
+    RETURN format('%s %s %s', near(), near(), agree());
+END $$;
+SELECT team, pg_temp.near_for(team) FROM unnest('{red,blue,green}'::text[]) team;
+DROP FUNCTION pg_temp.near_for;
+BEGIN;
+SELECT pg_stat_get_xact_numscans('e'::regclass) AS reads \gset
+SELECT count(*) FROM generate_series(1, 1000) r, planemap_within('w(0,0,0)', r);
+SELECT pg_stat_get_xact_numscans('e'::regclass) - :reads;
+COMMIT;
 SET row_security = off;
 SELECT near();
 RESET row_security;

@@ -20,6 +20,7 @@
 #include "executor/spi.h"
 #include "nodes/params.h"
 #include "utils/float.h"
+#include "utils/guc_tables.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/resowner.h"
@@ -45,7 +46,9 @@ typedef struct Reading
 	unsigned	   fields;
 	Oid			   user;
 	SnapshotStamp  stamp;
+	uint64		   epoch;	  /* of the catalog, which no snapshot holds still */
 	Snapshot	   statement; /* registered, under row-level security */
+	char		  *settings;  /* that the whole was read with, likewise */
 	double		   rows_read;
 	PrivateForest *whole; /* or NULL */
 } Reading;
@@ -80,8 +83,11 @@ forget_rows(Reading *reading)
 		private_destroy(reading->whole);
 	if (reading->statement != NULL)
 		UnregisterSnapshotFromOwner(reading->statement, TopTransactionResourceOwner);
+	if (reading->settings != NULL)
+		pfree(reading->settings);
 	reading->whole = NULL;
 	reading->statement = NULL;
+	reading->settings = NULL;
 	reading->rows_read = 0;
 }
 
@@ -107,10 +113,54 @@ fallback_init(void)
 	RegisterXactCallback(on_xact, NULL);
 }
 
+/* Everything that this session has SET, as text to compare. */
+static char *
+describe_settings(void)
+{
+	MemoryContext scratch = AllocSetContextCreate(
+		CurrentMemoryContext, "planetree settings", ALLOCSET_DEFAULT_SIZES);
+	MemoryContext			caller;
+	StringInfoData			text;
+	struct config_generic **settings;
+	int						count;
+
+	initStringInfo(&text);
+	caller = MemoryContextSwitchTo(scratch);
+	settings = get_guc_variables(&count);
+	for (int i = 0; i < count; i++)
+	{
+		const char *name = settings[i]->name;
+		const char *value = settings[i]->source == PGC_S_SESSION
+								? GetConfigOption(name, false, false)
+								: NULL;
+
+		if (value != NULL)
+			appendStringInfo(&text, "%s=%zu:%s", name, strlen(value), value);
+	}
+	MemoryContextSwitchTo(caller);
+	MemoryContextDelete(scratch);
+	return text.data;
+}
+
+static bool
+settings_changed(const Reading *reading)
+{
+	char *now;
+	bool  changed;
+
+	if (reading->settings == NULL)
+		return false;
+	now = describe_settings();
+	changed = strcmp(now, reading->settings) != 0;
+	pfree(now);
+	return changed;
+}
+
 /*
- * A policy may depend on a setting, so its rows are kept for one statement only.
- * Each statement has its own copy of the snapshot, and while we hold on to that
- * copy no other can have its address.
+ * A policy may depend on more than the snapshot, so its rows are kept for one
+ * statement only, and only until a function in it changes a setting.  Each
+ * statement has its own copy of the snapshot, and while we hold on to that copy
+ * no other can have its address.
  */
 static Reading *
 find_reading(Relation rel, const Map *map, unsigned fields)
@@ -140,10 +190,12 @@ find_reading(Relation rel, const Map *map, unsigned fields)
 	}
 
 	if (!snapshot_has_stamp(snapshot, &reading->stamp) ||
-		reading->statement != statement)
+		reading->epoch != catalog_epoch || reading->statement != statement ||
+		settings_changed(reading))
 	{
 		forget_rows(reading);
 		reading->stamp = snapshot_stamp(snapshot);
+		reading->epoch = catalog_epoch;
 		reading->statement =
 			RegisterSnapshotOnOwner(statement, TopTransactionResourceOwner);
 	}
@@ -318,6 +370,7 @@ fallback_search(const Map *map, const MapQuery *query, Search *search)
 	else
 	{
 		bool   whole = worth_reading_whole(rel, map, query, reading);
+		uint64 epoch = catalog_epoch;
 		Loader loader;
 
 		load(&loader, rel, map, whole ? NULL : query, fields);
@@ -326,8 +379,11 @@ fallback_search(const Map *map, const MapQuery *query, Search *search)
 		/* A policy's own queries may have used the reading meanwhile. */
 		reading = find_reading(rel, map, fields);
 		reading->rows_read += ROWS_PER_SELECT + loader.rows;
-		if (whole && reading->whole == NULL)
+		if (whole && reading->whole == NULL && epoch == catalog_epoch)
 		{
+			if (reading->statement != NULL)
+				reading->settings =
+					MemoryContextStrdup(TopTransactionContext, describe_settings());
 			private_keep(loader.private, TopTransactionContext);
 			reading->whole = loader.private;
 		}

@@ -143,15 +143,21 @@ check_table_owner(Oid relid)
 /*
  * Find a map through search_path, and lock and open its table.  As with a
  * table's name, the lookup is repeated if DDL got in while we waited.
+ *
+ * Taking a lock that we already hold reads no invalidations, and some DDL, such
+ * as ATTACH PARTITION and REVOKE, does not wait for a reader's lock.
  */
 Relation
 map_open(const char *name, LOCKMODE mode, bool must_own, Map **map)
 {
 	for (bool last_try = false;;)
 	{
-		uint64 epoch = catalog_epoch;
-		Oid	   relid = map_table(name);
+		uint64 epoch;
+		Oid	   relid;
 
+		AcceptInvalidationMessages();
+		epoch = catalog_epoch;
+		relid = map_table(name);
 		if (OidIsValid(relid))
 		{
 			if (must_own)
@@ -176,7 +182,6 @@ map_open(const char *name, LOCKMODE mode, bool must_own, Map **map)
 				errhint(
 					"Create it with planemap_track(), or add its table's schema to search_path."));
 		last_try = true;
-		AcceptInvalidationMessages();
 		CHECK_FOR_INTERRUPTS();
 	}
 }
