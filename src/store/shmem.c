@@ -34,6 +34,15 @@
 
 #define MIN_TRIM_BYTES ((uint64) 2 * 1024 * 1024)
 
+/* More than any one change needs. */
+#define MAX_SPARES 8
+
+typedef struct Spare
+{
+	dsa_pointer chunk;
+	size_t		size;
+} Spare;
+
 dsa_area	 *shmem_directory_area;
 dshash_table *shmem_directory;
 bool		  shmem_released;
@@ -41,10 +50,10 @@ bool		  shmem_released;
 static ShmemRoot *root;
 static dsa_area	 *chunk_area;
 
-/* The last request that failed, and the chunk that shmem_grow() got for it. */
-static size_t	   wanted_size;
-static dsa_pointer spare;
-static size_t	   spare_size;
+/* The last request that failed, and the unused chunks that shmem_grow() got. */
+static size_t wanted_size;
+static Spare  spares[MAX_SPARES];
+static int	  nspares;
 
 ShmemRoot *
 shmem_root(void)
@@ -212,17 +221,28 @@ prefault(dsa_pointer chunk, size_t size)
 #endif
 }
 
+static dsa_pointer
+take_spare(size_t size)
+{
+	for (int i = 0; i < nspares; i++)
+	{
+		Spare spare = spares[i];
+
+		if (spare.size == size)
+		{
+			spares[i] = spares[--nspares];
+			return spare.chunk;
+		}
+	}
+	return InvalidDsaPointer;
+}
+
 static ArenaHandle
 host_obtain(size_t size)
 {
-	dsa_pointer chunk = InvalidDsaPointer;
+	dsa_pointer chunk = take_spare(size);
 
-	if (DsaPointerIsValid(spare) && spare_size == size)
-	{
-		chunk = spare;
-		spare = InvalidDsaPointer;
-	}
-	else if (fault_armed != FAULT_GROW)
+	if (!DsaPointerIsValid(chunk) && fault_armed != FAULT_GROW)
 		chunk = allocate_chunk(size, false);
 
 	if (DsaPointerIsValid(chunk))
@@ -251,31 +271,39 @@ const ArenaHost shmem_host = {host_obtain, host_address, host_release};
 static void
 allocate_spare(void *arg)
 {
-	spare_size = wanted_size;
-	spare = allocate_chunk(spare_size, true);
+	dsa_pointer chunk = allocate_chunk(wanted_size, true);
+
+	if (DsaPointerIsValid(chunk))
+	{
+		spares[nspares++] = (Spare){chunk, wanted_size};
+		wanted_size = 0;
+	}
 }
 
-/* Get the chunk that an arena last failed to get.  The caller holds no LWLock. */
+/*
+ * Get the chunk that an arena last failed to get.  The caller holds no LWLock.
+ *
+ * A change that needs two chunks gives the first back when the second fails.
+ * Earlier spares are kept, or with room for only one we would get each in turn
+ * for ever.
+ */
 bool
 shmem_grow(void)
 {
-	shmem_drop_spare();
-	if (wanted_size == 0 || !shmem_guard(allocate_spare, NULL) ||
-		!DsaPointerIsValid(spare))
-		return false;
-	wanted_size = 0;
-	return true;
+	if (nspares == MAX_SPARES)
+		shmem_drop_spares();
+	return wanted_size != 0 && shmem_guard(allocate_spare, NULL) && wanted_size == 0;
 }
 
-/* The spare goes unused if another backend made room first. */
+/* A spare goes unused if another backend made room first, or the change gave up. */
 void
-shmem_drop_spare(void)
+shmem_drop_spares(void)
 {
-	dsa_pointer chunk = spare;
-
-	spare = InvalidDsaPointer;
-	if (DsaPointerIsValid(chunk))
-		host_release(chunk, spare_size);
+	while (nspares > 0)
+	{
+		nspares--;
+		host_release(spares[nspares].chunk, spares[nspares].size);
+	}
 }
 
 /*

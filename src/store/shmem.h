@@ -57,7 +57,7 @@ extern ShmemRoot *shmem_root(void);
 extern bool		  shmem_attach(bool create);
 extern bool		  shmem_guard(void (*action)(void *), void *arg);
 extern bool		  shmem_grow(void);
-extern void		  shmem_drop_spare(void);
+extern void		  shmem_drop_spares(void);
 extern void		  shmem_trim(bool eagerly);
 
 #endif /* PLANETREE_SHMEM_H */

@@ -206,6 +206,7 @@ store_make_room(Store *store, uint64 generation)
 		if (!shmem_grow())
 		{
 			discard(store, generation, true);
+			shmem_drop_spares();
 			shmem_trim(true);
 			ereport(
 				LOG, errcode(ERRCODE_OUT_OF_MEMORY),

@@ -21,7 +21,7 @@ let_go(SubTransactionId from)
 	changes_forget(from);
 	scan_abort();
 	build_abort(from);
-	shmem_drop_spare();
+	shmem_drop_spares();
 }
 
 static void

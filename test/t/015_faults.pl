@@ -114,5 +114,43 @@ is(while_full('attach', $retrack . fill(4, 4) . 'SELECT near(), state FROM plane
 	"{1,2,3,4}|$reason", 'no room even for a header');
 agrees($node, '4 rows, trees', 'the map comes back');
 
+# Find the row that starts a large chunk of entries, and the last before it that
+# makes a pile outgrow its chunk.  Then have one row do both.
+my ($row, $pile) = split /\|/, $node->safe_psql(
+	'postgres', q{
+	TRUNCATE e;
+	DO $$ BEGIN PERFORM planemap_untrack(), planemap_track('e', 'pos', extent => 100); END $$;
+	CREATE PROCEDURE measure(INOUT n int = 0, INOUT pile int = 0) LANGUAGE plpgsql AS $$
+	DECLARE
+		before record;
+		after record;
+	BEGIN
+		SELECT * INTO after FROM planemaps;
+		LOOP
+			before = after;
+			n = n + 1;
+			INSERT INTO e VALUES (n, 'w(0,0,0)');
+			COMMIT;
+			SELECT * INTO after FROM planemaps;
+			EXIT WHEN after.reserved_bytes - before.reserved_bytes >= 128 * 1024;
+			IF after.bytes - before.bytes > 4096 THEN pile = n; END IF;
+		END LOOP;
+	END $$;
+	CALL measure()}
+);
+is(
+	$node->safe_psql(
+		'postgres', qq{
+		TRUNCATE e;
+		SELECT state FROM planemaps;
+		INSERT INTO e SELECT i, planeitem('w', (i >= $pile)::int * 50, 0) FROM generate_series(1, $row - 1) i;
+		SET planetree.inject_fault = 'grow full 100';
+		INSERT INTO e VALUES ($row, 'w(0,0,0)');
+		SELECT agree()}
+	),
+	"ready\n$row rows, trees",
+	'a change that needs two new chunks does not ask for each in turn for ever'
+);
+
 $node->stop;
 done_testing();
