@@ -80,9 +80,12 @@ subtest 'deb' => sub {
 	plan skip_all => 'the server is not Debian\'s' if pg_config('--version') !~ /Debian|Ubuntu/;
 	need('debhelper and postgresql-server-dev-all',
 		on_path('dpkg-checkbuilddeps') && run_log(['dpkg-checkbuilddeps']));
-	output_of('make', '-C', "$dir/clone", 'deb');
 
-	my ($deb) = glob "$dir/clone/build/deb/postgresql-$major-planetree_*.deb";
+	# The tarball's folder has no .git, and holds the objects of an earlier build.
+	my $source = "$dir/planetree-$version";
+	output_of('make', '-C', $source, 'deb');
+
+	my ($deb) = glob "$source/build/deb/postgresql-$major-planetree_*.deb";
 	is(output_of('dpkg-deb', '--field', $deb, 'Version'), $version, 'the package has this version');
 	like(output_of('dpkg-deb', '--field', $deb, 'Depends'),
 		qr/\bpostgresql-$major\b/, 'it depends on the server');
