@@ -20,7 +20,8 @@ sub start_server
 
 	$node->init(@init, extra => [ '--encoding=UTF8', '--no-locale' ]);
 	$node->append_conf(
-		'postgresql.conf', join "\n",
+		'postgresql.conf',
+		join "\n",
 		'autovacuum = off',
 		'dynamic_shared_memory_type = mmap',
 		'max_prepared_transactions = 5',
@@ -38,7 +39,8 @@ sub create_world
 
 	$node->safe_psql(
 		$database // 'postgres',
-		'CREATE EXTENSION planetree;' . slurp_file('test/lib/agree.sql') . q{
+		'CREATE EXTENSION planetree;'
+		  . slurp_file('test/lib/agree.sql') . q{
 		CREATE TABLE e (id bigint PRIMARY KEY, pos planeitem);
 		SELECT planemap_track('e', 'pos');} . fill(1, $rows)
 	);
@@ -68,8 +70,8 @@ sub agrees
 
 	my $guard =
 	  $options{kept} ? q{LOAD 'planetree'; SET planetree.inject_fault = 'build_end error';} : '';
-	my (undef, $output, $errors) =
-	  $node->psql($options{database} // 'postgres', "$guard SELECT " . ($options{call} // 'agree()'));
+	my (undef, $output, $errors) = $node->psql($options{database} // 'postgres',
+		"$guard SELECT " . ($options{call} // 'agree()'));
 
 	return is($output . substr($errors, 0, 1000), $verdict, $name);
 }

@@ -39,7 +39,8 @@ agrees($node, '90 rows, trees', 'prepared transactions are not seen', kept => 1)
 $node->safe_psql('postgres', q{COMMIT PREPARED 'a'; ROLLBACK PREPARED 'b'});
 agrees($node, '82 rows, trees', 'one commits and one rolls back', kept => 1);
 
-prepare('ddl', 'ALTER TABLE e DISABLE TRIGGER ALL; DELETE FROM e WHERE id > 100;'
+prepare('ddl',
+		'ALTER TABLE e DISABLE TRIGGER ALL; DELETE FROM e WHERE id > 100;'
 	  . 'ALTER TABLE e ENABLE TRIGGER ALL; SELECT agree()');
 agrees($node, '82 rows, trees', 'prepared trigger DDL');
 $node->safe_psql('postgres', q{COMMIT PREPARED 'ddl'});

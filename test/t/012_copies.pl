@@ -52,9 +52,8 @@ sub works
 			SELECT extent FROM planemap_planes WHERE map = 'it''s'}
 		),
 		join("\n",
-			'{1}|{}', '1 rows, trees|100 rows, trees',
-			'{}|{1}', '1 rows, trees|99 rows, trees',
-			19, 21, 100.1),
+			'{1}|{}', '1 rows, trees|100 rows, trees', '{}|{1}', '1 rows, trees|99 rows, trees',
+			19,       21, 100.1),
 		$name
 	);
 }
@@ -85,14 +84,16 @@ works($node, 'data', 'a restore with triggers disabled');
 # A copy has its template's OIDs, and the second has those of the first as well.
 for my $strategy (qw(wal_log file_copy))
 {
-	$node->safe_psql('postgres',
-		"CREATE DATABASE twin TEMPLATE game OID 77777 STRATEGY $strategy");
+	$node->safe_psql('postgres', "CREATE DATABASE twin TEMPLATE game OID 77777 STRATEGY $strategy");
 	works($node, 'twin', "a copy of a template by $strategy");
 	$node->safe_psql('postgres', 'DROP DATABASE twin');
 }
-agrees($node, '1 rows, trees|{1}', 'the template is untouched',
-	database => 'game', kept => 1,
-	call     => q{agree(), planemap_ids('w', '(1,2,3),(1,2,3)')});
+agrees(
+	$node, '1 rows, trees|{1}', 'the template is untouched',
+	database => 'game',
+	kept     => 1,
+	call     => q{agree(), planemap_ids('w', '(1,2,3),(1,2,3)')}
+);
 
 $node->safe_psql('postgres', "DROP DATABASE $_") for qw(plain concurrent data);
 $node->stop;
@@ -103,8 +104,10 @@ $new->stop;
 chdir $dir or die "could not enter $dir: $!";
 command_ok(
 	[
-		'pg_upgrade', '--no-sync', '-b', $bin, '-B', $bin, '-d', $node->data_dir,
-		'-D', $new->data_dir, '-p', $node->port, '-P', $new->port, '-s', $new->host
+		'pg_upgrade', '--no-sync',    '-b', $bin,
+		'-B',         $bin,           '-d', $node->data_dir,
+		'-D',         $new->data_dir, '-p', $node->port,
+		'-P',         $new->port,     '-s', $new->host
 	],
 	'pg_upgrade runs'
 );

@@ -68,8 +68,11 @@ is(
 );
 
 my $old = $standby->background_psql('postgres');
-is($old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT agree()'),
-	"1000 rows, $reason", 'a snapshot on the standby');
+is(
+	$old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT agree()'),
+	"1000 rows, $reason",
+	'a snapshot on the standby'
+);
 
 # Inserts give replay nothing to prune, so that snapshot meets no conflict.
 $primary->safe_psql('postgres', fill(1001, 1100));
@@ -84,8 +87,11 @@ agrees($standby, '1100 rows, trees', 'after promotion');
 $standby->safe_psql('postgres', q{COMMIT PREPARED 'late'; DELETE FROM e WHERE id <= 50});
 agrees($standby, '1150 rows, trees', 'writes after promotion', kept => 1);
 is($old->query_safe('SELECT agree()'), '1000 rows, trees', 'the snapshot from before promotion');
-is($old->query_safe('COMMIT; ' . move_all() . 'SELECT agree()'),
-	'1150 rows, trees', 'its session writes');
+is(
+	$old->query_safe('COMMIT; ' . move_all() . 'SELECT agree()'),
+	'1150 rows, trees',
+	'its session writes'
+);
 $old->quit;
 $standby->stop;
 

@@ -26,7 +26,8 @@ $node->start;
 freeze_all();
 
 agrees($node, '100 rows, trees', 'before the wrap', database => $_) for qw(postgres idle);
-$node->safe_psql('idle', 'DELETE FROM e WHERE id > 90; BEGIN; DELETE FROM e; SELECT near(); ROLLBACK');
+$node->safe_psql('idle',
+	'DELETE FROM e WHERE id > 90; BEGIN; DELETE FROM e; SELECT near(); ROLLBACK');
 
 my $old = $node->background_psql('postgres');
 $old->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT near()');

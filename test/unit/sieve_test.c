@@ -19,6 +19,16 @@ random_code(void)
 	return code;
 }
 
+/* A corner that leans outward, so that a box holds a fair share of the marks. */
+static uint32_t
+random_corner(bool high)
+{
+	uint32_t a = random_code();
+	uint32_t b = random_code();
+
+	return high ? a | b : a & b;
+}
+
 /* The array is exactly as long as count, so that reading past it is caught. */
 static Mark *
 random_marks(int count)
@@ -37,8 +47,8 @@ check_boxes(const Sieve *sieve)
 	{
 		int		 count = 1 + random_below(MOST_MARKS);
 		Mark	*marks = random_marks(count);
-		uint32_t low = random_code() & random_code();
-		uint32_t high = random_code() | random_code();
+		uint32_t low = random_corner(false);
+		uint32_t high = random_corner(true);
 		ArenaRef kept[MOST_MARKS + SIEVE_SLACK];
 		int		 nkept = sieve->box(marks, count, low, high, kept);
 		int		 expected = 0;
