@@ -11,7 +11,7 @@ from options import Options
 from peers import PLANETREE, Cell, Peer
 from race import Race
 from results import Section, Table, progress
-from server import Server
+from server import Server, one_core
 from worlds import World
 
 PARTS = [*queries.WORK, "pairs", "move", "tick", "single"]
@@ -225,15 +225,17 @@ class Comparison:
         self._vacuum()
         by_label = {peer.label: peer for peer in self.peers}
         radius = queries.spellings(queries.radius, self.peers, self.sizes)
-        for name, plan in Race(self.server, radius).plans.items():
-            for time in singles.query(self.server, by_label[name], plan):
-                self.table.add("single radius, pgbench", name, time)
-        for seed in range(self.rounds):
-            for peer in self.peers:
-                for time in singles.move(
-                    self.server, peer, self.rows, self.sizes, seed
-                ):
-                    self.table.add("single move, pgbench", peer.label, time)
+        plans = Race(self.server, radius).plans
+        with one_core(self.server.postmaster()):
+            for name, plan in plans.items():
+                for time in singles.query(self.server, by_label[name], plan):
+                    self.table.add("single radius, pgbench", name, time)
+            for seed in range(self.rounds):
+                for peer in self.peers:
+                    for time in singles.move(
+                        self.server, peer, self.rows, self.sizes, seed
+                    ):
+                        self.table.add("single move, pgbench", peer.label, time)
 
 
 def _parts(options: Options) -> set[str]:

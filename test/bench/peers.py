@@ -116,6 +116,11 @@ class PlanetreeGist(NoIndex):
     def prefilter(self, lo: Xyz, hi: Xyz) -> str:
         return f"t.pos <@ planebox({', '.join(lo + hi)})"
 
+    def candidates(self, plane: str, lo: Xyz, hi: Xyz) -> str:
+        """An infinite radius is the form of a plane test that the index can use."""
+        on_plane = f"planeitem_within(t.pos, planeitem({plane}, 0, 0), 'Infinity')"
+        return f"{self.table} t WHERE {on_plane} AND {self.prefilter(lo, hi)}"
+
     def rest_of_box(self, lo: Xyz, hi: Xyz) -> str:
         return "true"
 

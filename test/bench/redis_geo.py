@@ -19,7 +19,7 @@ import worlds
 from options import Options
 from peers import PLANETREE
 from results import Section
-from server import Server, cpu_microseconds
+from server import Server, cpu_microseconds, one_core
 
 METRES = 10
 DEGREES = math.degrees(METRES / 6372797.560856)  # by Redis's radius of the Earth
@@ -139,7 +139,7 @@ def run(server: Server, options: Options, section: Section) -> None:
             for n, x, y in chance.sample(places, count)
         ]
 
-    with _redis() as redis:
+    with _redis() as redis, one_core(redis.pid, server.connection.info.backend_pid):
         for start in range(0, rows, BATCH):
             redis.put(places[start : start + BATCH])
         clocks = {

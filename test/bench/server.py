@@ -3,8 +3,9 @@
 import os
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Iterator, Sequence
 
 import psycopg
 
@@ -17,6 +18,23 @@ def cpu_microseconds(pid: int) -> float:
     while stat.read_text().rpartition(")")[2].split()[0] == "R":
         os.sched_yield()
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1000
+
+
+@contextmanager
+def one_core(*servers: int) -> Iterator[None]:
+    """Keep this process, these servers and their new children on one core.
+
+    Waking a client on another core can cost a server more than a whole statement,
+    and the scheduler would choose at random which contender pays for that.
+    """
+    before = {pid: os.sched_getaffinity(pid) for pid in (0, *servers)}
+    try:
+        for pid in before:
+            os.sched_setaffinity(pid, {max(before[0])})
+        yield
+    finally:
+        for pid, cores in before.items():
+            os.sched_setaffinity(pid, cores)
 
 
 class Server:
@@ -48,6 +66,9 @@ class Server:
 
     def explain(self, sql: str, options: str = "COSTS OFF") -> str:
         return "\n".join(row[0] for row in self.run(f"EXPLAIN ({options}) {sql}"))
+
+    def postmaster(self) -> int:
+        return int(self.value("SELECT pg_read_file('postmaster.pid')").split()[0])
 
     def cpu(self) -> float:
         return cpu_microseconds(self.connection.info.backend_pid)
