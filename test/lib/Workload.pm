@@ -157,7 +157,7 @@ sub changer
 		'SELECT planemap_untrack();' . change() . "CALL track($extent);",
 		'SELECT planemap_rebuild();',
 		q{CREATE TABLE other AS SELECT id, pos FROM e; SELECT planemap_track('other', 'pos', 'other');
-		  COMMIT; BEGIN; SELECT FROM planemaps; DROP TABLE other;},
+		  COMMIT; BEGIN; SELECT FROM planemaps; DROP TABLE IF EXISTS other;},
 	);
 
 	return 'SELECT pg_sleep(0.2); DROP TABLE IF EXISTS other;'

@@ -3,7 +3,8 @@
 -- The default map is on a table e (id, pos, reach, layers, stamp).  oracle.ask()
 -- copies e to an untracked table, makes up questions from its rows, and answers
 -- them from the copy.  An answer is a count of rows and a sum of their hashes;
--- where order is promised, a row's rank is part of it.
+-- where order is promised, a row's rank is part of it.  A snapshot can see one id
+-- twice, so rows that tie even on their id share a rank.
 
 CREATE SCHEMA oracle;
 
@@ -68,14 +69,14 @@ BEGIN
         UNION ALL
         SELECT (id, x, y, z, distance) FROM t WHERE q.kind = 'within' AND distance <= q.radius
         UNION ALL
-        SELECT (id, x, y, z, distance, row_number() OVER (ORDER BY distance, id))
+        SELECT (id, x, y, z, distance, rank() OVER (ORDER BY distance, id))
           FROM (SELECT * FROM t WHERE q.kind = 'nearest' AND (q.wider IS NULL OR distance <= q.wider)
                  ORDER BY distance, id LIMIT q.k) nearest
         UNION ALL
         SELECT (id, x, y, z, pos <-> q.a) FROM t
          WHERE q.kind = 'sense' AND pos <-> q.a <= q.radius + reach
         UNION ALL
-        SELECT (id, x, y, z, fraction, row_number() OVER (ORDER BY fraction, id))
+        SELECT (id, x, y, z, fraction, rank() OVER (ORDER BY fraction, id))
           FROM (SELECT *, planeitem_contact(pos, q.a, q.b, q.radius + reach) AS fraction FROM t) c
          WHERE q.kind = 'sweep' AND fraction IS NOT NULL
         UNION ALL
@@ -106,14 +107,14 @@ CREATE FUNCTION oracle.mapped(q oracle.question) RETURNS oracle.answer LANGUAGE 
         SELECT ROW(f.*) FROM planemap_within(q.a, q.radius, 'default', q.mask, q.exclude, q.flat) f
          WHERE q.kind = 'within'
         UNION ALL
-        SELECT ROW(f.*)
+        SELECT (id, x, y, z, distance, min(ordinality) OVER (PARTITION BY distance, id))
           FROM planemap_nearest(q.a, q.k, 'default', q.mask, q.exclude, q.flat, q.wider) WITH ORDINALITY f
          WHERE q.kind = 'nearest'
         UNION ALL
         SELECT ROW(f.*) FROM planemap_sense(q.a, q.radius, 'default', q.mask, q.exclude) f
          WHERE q.kind = 'sense'
         UNION ALL
-        SELECT ROW(f.*)
+        SELECT (id, x, y, z, fraction, min(ordinality) OVER (PARTITION BY fraction, id))
           FROM planemap_sweep(q.a, q.b, q.radius, 'default', q.mask, q.exclude) WITH ORDINALITY f
          WHERE q.kind = 'sweep'
         UNION ALL

@@ -43,5 +43,26 @@ for my $layout ('', 'PARTITION BY HASH (id)')
 	note $crowd->count('checked') . ' checks';
 }
 
+# A snapshot sees an id twice if another session deletes the row and its own
+# transaction then inserts it again.
+create_workload($node, '');
+my $session = $node->background_psql('postgres');
+my $kinds   = join ',', @KINDS;
+
+$session->query_safe('BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT setseed(0.5)');
+$node->safe_psql('postgres', 'DELETE FROM e WHERE id <= 300');
+is(
+	$session->query_safe(
+		qq{INSERT INTO e SELECT * FROM draw_rows(1, 300);
+		   SELECT count(*) - count(DISTINCT id) FROM e;
+		   SELECT count(DISTINCT verdict) FILTER (WHERE verdict LIKE '% trees')
+			 FROM (SELECT probe(draw_question(kind))
+					 FROM generate_series(1, 10), unnest('{$kinds}'::text[]) kind) p (verdict);}
+	),
+	"300\n" . @KINDS,
+	'ids that a snapshot sees twice'
+);
+$session->quit;
+
 $node->stop;
 done_testing();
