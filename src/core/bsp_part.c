@@ -8,30 +8,18 @@
  */
 #include "core/bsp_part.h"
 
-static const GeomBox no_box = {{INFINITY, INFINITY, INFINITY},
-							   {-INFINITY, -INFINITY, -INFINITY}};
-
-static inline void
-extend(GeomBox *box, const double lo[3], const double hi[3])
-{
-	for (int i = 0; i < 3; i++)
-	{
-		box->lo[i] = lesser(box->lo[i], lo[i]);
-		box->hi[i] = greater(box->hi[i], hi[i]);
-	}
-}
-
 static BspParts
 no_parts(size_t room, const Host *host)
 {
-	return (BspParts){host->resize(NULL, (room + 1) * sizeof(BspPart)), 0, no_box};
+	return (BspParts){host->resize(NULL, (room + 1) * sizeof(BspPart)), 0,
+					  geom_box_empty()};
 }
 
 static inline void
 add_part(BspParts *parts, const BspPart *part)
 {
 	parts->part[parts->count++] = *part;
-	extend(&parts->bounds, part->box.lo, part->box.hi);
+	geom_box_extend(&parts->bounds, part->box.lo, part->box.hi);
 }
 
 /* One part for each face that can block anything. */
@@ -43,11 +31,11 @@ bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
 	for (uint32_t i = 0; i < count; i++)
 	{
 		const Face *face = &faces[i].face;
-		BspPart		part = {no_box, i};
+		BspPart		part = {geom_box_empty(), i};
 
 		host_poll_at(host, i);
 		for (int c = 0; c < 3; c++)
-			extend(&part.box, face->corner[c], face->corner[c]);
+			geom_box_extend(&part.box, face->corner[c], face->corner[c]);
 		if (face_has_area(face))
 			add_part(&parts, &part);
 	}
@@ -79,23 +67,23 @@ edge_crossing(const double p[3], const double q[3], BspPlane plane)
 static void
 cut_face(const Face *face, BspPlane plane, GeomBox half[2])
 {
-	half[BSP_BACK] = half[BSP_FRONT] = no_box;
+	half[BSP_BACK] = half[BSP_FRONT] = geom_box_empty();
 	for (int c = 0; c < 3; c++)
 	{
 		const double *p = face->corner[c];
 		const double *q = face->corner[(c + 1) % 3];
 
 		if (p[plane.axis] <= plane.position)
-			extend(&half[BSP_BACK], p, p);
+			geom_box_extend(&half[BSP_BACK], p, p);
 		if (p[plane.axis] >= plane.position)
-			extend(&half[BSP_FRONT], p, p);
+			geom_box_extend(&half[BSP_FRONT], p, p);
 		if (lesser(p[plane.axis], q[plane.axis]) < plane.position &&
 			greater(p[plane.axis], q[plane.axis]) > plane.position)
 		{
 			GeomBox crossing = edge_crossing(p, q, plane);
 
-			extend(&half[BSP_BACK], crossing.lo, crossing.hi);
-			extend(&half[BSP_FRONT], crossing.lo, crossing.hi);
+			geom_box_extend(&half[BSP_BACK], crossing.lo, crossing.hi);
+			geom_box_extend(&half[BSP_FRONT], crossing.lo, crossing.hi);
 		}
 	}
 }

@@ -63,6 +63,23 @@ geom_box_contains(const GeomBox *box, const double p[3])
 		   (p[1] <= box->hi[1]) & (p[2] >= box->lo[2]) & (p[2] <= box->hi[2]);
 }
 
+/* Inside out, so that it holds nothing until it is extended. */
+static inline GeomBox
+geom_box_empty(void)
+{
+	return (GeomBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+}
+
+static inline void
+geom_box_extend(GeomBox *box, const double lo[3], const double hi[3])
+{
+	for (int i = 0; i < 3; i++)
+	{
+		box->lo[i] = lesser(box->lo[i], lo[i]);
+		box->hi[i] = greater(box->hi[i], hi[i]);
+	}
+}
+
 /* The distance from p to the nearest point of the box. */
 static inline double
 geom_box_distance(const GeomBox *box, const double p[3])

@@ -48,11 +48,7 @@ count_work(Join *join)
 static void
 widen_group(Group *group, const double lo[3], const double hi[3], double reach)
 {
-	for (int i = 0; i < 3; i++)
-	{
-		group->bounds.lo[i] = lo[i] < group->bounds.lo[i] ? lo[i] : group->bounds.lo[i];
-		group->bounds.hi[i] = hi[i] > group->bounds.hi[i] ? hi[i] : group->bounds.hi[i];
-	}
+	geom_box_extend(&group->bounds, lo, hi);
 	group->reach = reach > group->reach ? reach : group->reach;
 }
 
@@ -125,11 +121,7 @@ build_group(Join *join, size_t first, size_t end, bool ordered)
 	size_t	  index = join->ngroups++;
 	size_t	  split =
 		   ordered && end - first > GROUP_SIZE ? split_by_path(job, first, end) : first;
-	Group group = {{{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}},
-				   0,
-				   first,
-				   end,
-				   0};
+	Group group = {geom_box_empty(), 0, first, end, 0};
 
 	count_work(join);
 	if (join->ngroups > join->capacity)

@@ -79,11 +79,7 @@ entry_make_inner(const Bounds *bounds)
 static inline void
 bounds_extend(Bounds *bounds, const Bounds *other)
 {
-	for (int i = 0; i < 3; i++)
-	{
-		bounds->box.lo[i] = Min(bounds->box.lo[i], other->box.lo[i]);
-		bounds->box.hi[i] = Max(bounds->box.hi[i], other->box.hi[i]);
-	}
+	geom_box_extend(&bounds->box, other->box.lo, other->box.hi);
 	bounds->first_code = Min(bounds->first_code, other->first_code);
 	bounds->last_code = Max(bounds->last_code, other->last_code);
 }
