@@ -195,11 +195,12 @@ estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
 {
 	RangeTblEntry *entry = item != NULL ? planner_rt_fetch(item->varno, root) : NULL;
 	bool		nearby = keys->keys[KEY_RADIUS] != NULL || keys->keys[KEY_BOX] != NULL;
+	bool		endless = is_endless(root, keys);
 	Selectivity share = nearby ? DEFAULT_NEARBY_SELECTIVITY : -1;
 	Relation	rel;
 	Map		   *map;
 
-	if (is_endless(root, keys))
+	if (endless)
 		share = DEFAULT_PLANE_SELECTIVITY;
 	if (entry == NULL || entry->rtekind != RTE_RELATION ||
 		root->simple_rel_array[item->varno] == NULL)
@@ -219,7 +220,7 @@ estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
 
 		if (rows >= 0)
 			share = rows > 0 ? Min(rows / total, 1) : 0;
-		else if (nearby && !is_endless(root, keys))
+		else if (nearby && !endless)
 			share =
 				DEFAULT_NEARBY_ROWS / Max(root->simple_rel_array[item->varno]->tuples,
 										  100 * DEFAULT_NEARBY_ROWS);

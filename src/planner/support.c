@@ -171,8 +171,10 @@ estimate_nearest(PlannerInfo *root, List *args)
 	double	total;
 	double	rows;
 
-	if (k == NULL || DatumGetInt32(k->constvalue) <= SMALL_K)
-		return k != NULL ? DatumGetInt32(k->constvalue) : -1;
+	if (k == NULL)
+		return -1;
+	if (DatumGetInt32(k->constvalue) <= SMALL_K)
+		return DatumGetInt32(k->constvalue);
 	sphere.keys[KEY_RADIUS] = limit != NULL ? (Node *) limit : clause_radius(INFINITY);
 	heaps = named_heaps(constant_argument(root, args, 2));
 	rows = heaps != NIL ? estimate_rows(root, heaps, &sphere, &total) : INFINITY;
