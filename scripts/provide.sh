@@ -101,6 +101,15 @@ provide_packages() {
 	fi
 }
 
+# find_data CHECKOUT
+#	Set PLANETREE_DATA, unless the user has, if there is data beside the checkout.
+find_data() {
+	if [ -z "${PLANETREE_DATA:-}" ] && [ -d "$1/../shared/data" ]; then
+		PLANETREE_DATA=$(cd "$1/../shared/data" && pwd)
+		export PLANETREE_DATA
+	fi
+}
+
 # find_postgres PG_CONFIG...
 #	Print the last one that has a supported server and its headers.
 find_postgres() {

@@ -7,7 +7,8 @@ use warnings FATAL => 'all';
 
 use PostgreSQL::Test::Utils;
 use Test::More;
-use World qw(start_server);
+use Workload qw(pick);
+use World    qw(start_server);
 
 my $ROWS   = 6000;
 my $SIDE   = 200;
@@ -81,12 +82,6 @@ sub on_all
 {
 	my ($sql) = @_;
 	return join '', map { on_table($sql, $_) } 'copy', @TABLES;
-}
-
-sub pick
-{
-	my @choices = @_;
-	return $choices[ rand @choices ];
 }
 
 sub random_item
