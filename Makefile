@@ -7,7 +7,7 @@ PGFILEDESC = "planetree - in-memory spatial trees for moving entities"
 
 EXTSCRIPT = sql/install/planetree--$(EXTVERSION).sql
 DATA_built = $(EXTSCRIPT)
-DATA = $(wildcard sql/updates/planetree--*.sql) $(wildcard postgis/planetree_postgis*)
+DATA = $(wildcard sql/released/*.sql sql/updates/*.sql postgis/planetree_postgis*)
 
 # Answers must not depend on the compiler fusing a multiply and an add.  The
 # flag is here, not in PG_CFLAGS, so that it reaches the JIT bitcode too.
