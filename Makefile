@@ -2,7 +2,7 @@ EXTENSION = planetree
 EXTVERSION = $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" planetree.control)
 
 MODULE_big = planetree
-OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c)))
+OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c src/core/*/*.c)))
 PGFILEDESC = "planetree - in-memory spatial trees for moving entities"
 
 EXTSCRIPT = sql/install/planetree--$(EXTVERSION).sql
@@ -50,10 +50,10 @@ endif
 # Development targets, one topic to a file.
 include $(sort $(wildcard mk/*.mk))
 
-$(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h)
+$(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h src/core/*/*.h)
 
 # GCC vectorizes these files' inner loops only when asked.
-src/core/bsp_ray.o src/core/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
+src/core/bsp/bsp_ray.o src/core/search/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
 $(EXTSCRIPT): $(sort $(wildcard sql/install/[0-9]*.sql))
 	cat $^ > $@

@@ -11,8 +11,8 @@ FUZZ_SECONDS = 10
 FUZZ_CC = clang
 TEST_JOBS = 2
 
-CORE_SOURCES = $(wildcard src/core/*.c)
-TEST_HEADERS = $(wildcard src/*.h src/*/*.h test/unit/*.h test/fuzz/*.h)
+CORE_SOURCES = $(wildcard src/core/*/*.c)
+TEST_HEADERS = $(wildcard src/*.h src/*/*.h src/core/*/*.h test/unit/*.h test/fuzz/*.h)
 SANITIZED_CFLAGS = -std=gnu99 -g -O1 -Wall -Wextra -Isrc -ffp-contract=off \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer $(COPT)
@@ -39,9 +39,9 @@ check-tap:
 	prove --jobs $(TEST_JOBS) --timer -I '$(top_builddir)/src/test/perl' -I test/lib \
 		$(PROVE_FLAGS) $(PROVE_TESTS))
 
-# A target may include a file of src/api/ and mock the server functions that it
+# A target may include a file of src/types/ and mock the server functions that it
 # reaches.  Reaching one that has no mock is a crash.
-build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(TEST_HEADERS)
+build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(CORE_SOURCES) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
 	$(FUZZ_CC) $(SANITIZED_CFLAGS) -fsanitize=fuzzer -D_GNU_SOURCE \
 		-Wno-unused-parameter -Wno-bitwise-instead-of-logical \

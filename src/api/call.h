@@ -7,9 +7,9 @@
 
 #include "utils/tuplestore.h"
 
-#include "api/item.h"
 #include "map/hits.h"
 #include "map/reader.h"
+#include "types/item.h"
 
 /* Kept in fn_extra, so that a function called for each row sets up only once. */
 typedef struct CallSite

@@ -7,8 +7,8 @@
 #include "postgres.h"
 
 #include "api/call.h"
-#include "api/walls.h"
-#include "core/pairs.h"
+#include "core/search/pairs.h"
+#include "walls/walls.h"
 
 /* planemap_within(center, radius, map, mask, exclude, flat) */
 PG_FUNCTION_INFO_V1(planemap_within);

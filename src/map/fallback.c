@@ -26,12 +26,12 @@
 #include "utils/resowner.h"
 #include "utils/snapmgr.h"
 
-#include "api/item.h"
 #include "map/access.h"
 #include "map/extension.h"
 #include "map/fallback.h"
-#include "map/private.h"
+#include "map/private_forest.h"
 #include "planetree.h"
+#include "types/item.h"
 
 /* Planning and starting a SELECT costs about as much as reading this many rows. */
 #define ROWS_PER_SELECT 200

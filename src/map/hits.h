@@ -5,7 +5,7 @@
 #ifndef PLANETREE_HITS_H
 #define PLANETREE_HITS_H
 
-#include "core/search.h"
+#include "core/search/search.h"
 
 extern void hits_sort_by_id(Search *search);
 extern void hits_sort_by_value(Search *search);

@@ -39,9 +39,9 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 
-#include "api/item_io.h"
 #include "map/extension.h"
 #include "map/triggers.h"
+#include "types/item_io.h"
 
 static const struct
 {

@@ -19,12 +19,12 @@
 #include "storage/bufmgr.h"
 #include "utils/memutils.h"
 
-#include "api/item.h"
 #include "map/access.h"
 #include "map/hits.h"
-#include "map/private.h"
+#include "map/private_forest.h"
 #include "planner/clause.h"
 #include "planner/mapscan.h"
+#include "types/item.h"
 
 #include EXPLAIN_PROPERTY_HEADER
 

@@ -15,9 +15,9 @@
 #include "utils/selfuncs.h"
 #include "utils/snapmgr.h"
 
-#include "api/item.h"
 #include "map/access.h"
 #include "planner/selectivity.h"
+#include "types/item.h"
 
 /* A cube of this half-width holds about as much as the unit sphere, or disc. */
 #define CUBE_PER_SPHERE 0.85

@@ -15,7 +15,7 @@
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "index/index.h"
+#include "gist/strategy.h"
 #include "map/access.h"
 #include "map/extension.h"
 #include "planner/selectivity.h"

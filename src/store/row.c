@@ -8,8 +8,8 @@
 #include "catalog/pg_type.h"
 #include "utils/builtins.h"
 
-#include "api/item.h"
 #include "store/row.h"
+#include "types/item.h"
 
 /* Can a column of this base type play this role? */
 bool

@@ -9,7 +9,7 @@
 #include "access/tupdesc.h"
 #include "storage/itemptr.h"
 
-#include "core/forest.h"
+#include "core/trees/forest.h"
 
 /* A map's columns, in the order of planemap_columns()'s arguments. */
 typedef enum ColumnRole

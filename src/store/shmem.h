@@ -10,7 +10,7 @@
 #include "storage/lwlock.h"
 #include "utils/dsa.h"
 
-#include "core/arena.h"
+#include "core/base/arena.h"
 
 typedef struct StoreKey
 {

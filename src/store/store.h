@@ -13,7 +13,7 @@
 #include "utils/snapshot.h"
 
 #include "compat.h"
-#include "core/search.h"
+#include "core/search/search.h"
 #include "store/row.h"
 
 /* A map has one trigger each for INSERT, UPDATE and DELETE. */

@@ -6,8 +6,8 @@
  * its text and its binary form with the same bytes.  The first byte of the
  * input picks the function and the database's encoding.
  */
-#include "api/item.c"	 /* NOLINT(bugprone-suspicious-include) */
-#include "api/item_io.c" /* NOLINT(bugprone-suspicious-include) */
+#include "types/item.c"	 /* NOLINT(bugprone-suspicious-include) */
+#include "types/item_io.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include "server_mock.h"
 

@@ -4,7 +4,7 @@
  *
  * PLANETREE_RAYS sets how many segments of each kind are cast at each real level.
  */
-#include "core/bsp_part.h"
+#include "core/bsp/bsp_part.h"
 #include "scene.h"
 
 static void

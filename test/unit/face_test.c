@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/exact.h"
-#include "core/face.h"
+#include "core/geom/exact.h"
+#include "core/geom/face.h"
 
 #define PRIME 2147483629
 

@@ -3,7 +3,7 @@
  *		Contact against exact integer arithmetic, and the margins that let a
  *		tree prune without losing a row.
  */
-#include "core/geom.h"
+#include "core/geom/geom.h"
 
 #include "check.h"
 

@@ -2,7 +2,7 @@
  * literal_test.c
  *		The parsers on exact-size buffers, so that reading past the end shows.
  */
-#include "core/literal.h"
+#include "core/text/literal.h"
 
 #include <string.h>
 

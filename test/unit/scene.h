@@ -8,8 +8,8 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/bsp.h"
-#include "core/obj.h"
+#include "core/bsp/bsp.h"
+#include "core/text/obj.h"
 
 typedef struct Scene
 {

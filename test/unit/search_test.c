@@ -2,8 +2,8 @@
  * search_test.c
  *		Every kind of search, and pairs, against a test of every row.
  */
-#include "core/pairs.h"
-#include "core/search_private.h"
+#include "core/search/pairs.h"
+#include "core/search/search_private.h"
 #include "world.h"
 
 #define ROWS 1200

@@ -3,7 +3,7 @@
  *		Every sieve against a test of each axis in turn.
  */
 #include "check.h"
-#include "core/sieve.h"
+#include "core/search/sieve.h"
 
 #define MOST_MARKS 70
 

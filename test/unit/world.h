@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/forest.h"
+#include "core/trees/forest.h"
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 #define ALL_FIELDS (ENTRY_LAYERS | ENTRY_REACH | ENTRY_STAMP)

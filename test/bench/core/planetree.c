@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "contender.h"
-#include "core/search.h"
+#include "core/search/search.h"
 
 #define IDS_PER_BLOCK 64
 

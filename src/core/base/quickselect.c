@@ -1,0 +1,75 @@
+/*
+ * quickselect.c
+ *		Quickselect over records with a double key.
+ */
+#include "core/base/quickselect.h"
+
+#include <stdint.h>
+#include <string.h>
+
+#include "core/base/random.h"
+
+static inline double
+key_at(const char *keys, ptrdiff_t index, size_t width)
+{
+	double key;
+
+	memcpy(&key, keys + (size_t) index * width, sizeof(key));
+	return key;
+}
+
+static inline void
+swap_records(char *a, char *b, size_t width)
+{
+	for (size_t i = 0; i < width; i += sizeof(uint64_t))
+	{
+		uint64_t word;
+
+		memcpy(&word, a + i, sizeof(word));
+		memcpy(a + i, b + i, sizeof(word));
+		memcpy(b + i, &word, sizeof(word));
+	}
+}
+
+/*
+ * Put the record of this rank in its sorted place, with no greater key before
+ * it and no lesser one after.  width is a multiple of 8, and no key is NaN.
+ */
+void
+select_rank(void *base, size_t count, size_t width, size_t key_offset, size_t rank)
+{
+	char	   *records = base;
+	const char *keys = records + key_offset;
+	ptrdiff_t	first = 0;
+	ptrdiff_t	last = (ptrdiff_t) count - 1;
+	uint64_t	random = count;
+
+	while (first < last)
+	{
+		ptrdiff_t left = first;
+		ptrdiff_t right = last;
+		double	  pivot;
+
+		pivot = key_at(
+			keys,
+			first + (ptrdiff_t) (random_next(&random) * (uint64_t) (last - first + 1) >>
+								 32),
+			width);
+		while (left <= right)
+		{
+			while (key_at(keys, left, width) < pivot)
+				left++;
+			while (key_at(keys, right, width) > pivot)
+				right--;
+			if (left <= right)
+				swap_records(records + (size_t) left++ * width,
+							 records + (size_t) right-- * width, width);
+		}
+		if ((ptrdiff_t) rank <= right)
+			last = right;
+		else if ((ptrdiff_t) rank >= left)
+			first = left;
+		else
+			break;
+	}
+}

@@ -1,0 +1,374 @@
+/*
+ * bsp_build.c
+ *		Build a BSP tree, choosing each plane by what it will cost a ray.
+ *
+ * A random ray enters a cell with a chance in proportion to the cell's surface
+ * area.  So a plane costs one step, plus each side's faces weighted by that
+ * side's area, and a cell stays a leaf when no plane beats testing its faces.
+ * The candidates are the bounds of the faces, or of a sample of them.
+ *
+ * Faces that cross a plane are listed on both sides, which could make a tree
+ * quadratic.  So each subtree has a budget of bytes, and becomes a leaf rather
+ * than exceed it.  With the limit on depth, that bounds the build's time too.
+ */
+#include <string.h>
+
+#include "core/bsp/bsp_part.h"
+
+/* What a node, and a further plane in it, cost a ray, where a face costs 1. */
+#define NODE_COST 2.0
+#define PLANE_COST 0.5
+
+#define SAMPLE_SIZE 128
+
+typedef struct Builder
+{
+	const Host	  *host;
+	const BspFace *faces;
+	BspFrame	   frame;
+	BspNode		  *nodes;
+	size_t		   nnodes;
+	size_t		   nodes_capacity;
+	uint32_t	  *entries;
+	size_t		   nentries;
+	size_t		   entries_capacity;
+} Builder;
+
+/* The search for one cell's plane. */
+typedef struct Choice
+{
+	const GeomBox *cell;
+	double		   scale;	/* makes the cell's edges add up to 1 */
+	double		   edge[3]; /* scaled, so that areas cannot overflow */
+	double		   cost;	/* of the best plane, in faces times area */
+	BspPlane	   plane;
+} Choice;
+
+/* The parts' bounds on one axis, each array sorted and ended by an infinity. */
+typedef struct Bounds
+{
+	double starts[SAMPLE_SIZE + 1];
+	double ends[SAMPLE_SIZE + 1];
+	double flats[SAMPLE_SIZE + 1]; /* parts with no thickness */
+} Bounds;
+
+int
+bsp_face_compare(const BspFace *a, const BspFace *b)
+{
+	if (a->id != b->id)
+		return a->id < b->id ? -1 : 1;
+	return face_compare(&a->face, &b->face);
+}
+
+/* Shell's sort, which on so few values is much faster than qsort(). */
+static void
+sort_and_end(double *values, int count)
+{
+	static const int gaps[] = {23, 10, 4, 1};
+
+	for (int g = count > 16 ? 0 : 3; g < 4; g++)
+	{
+		for (int i = gaps[g]; i < count; i++)
+		{
+			double value = values[i];
+			int	   j = i;
+
+			for (; j >= gaps[g] && values[j - gaps[g]] > value; j -= gaps[g])
+				values[j] = values[j - gaps[g]];
+			values[j] = value;
+		}
+	}
+	values[count] = INFINITY;
+}
+
+/* Jitter keeps the sample from falling in step with a regular mesh. */
+static int
+take_sample(const BspParts *parts, const BspPart *sample[SAMPLE_SIZE])
+{
+	if (parts->count <= SAMPLE_SIZE)
+	{
+		for (uint32_t i = 0; i < parts->count; i++)
+			sample[i] = &parts->part[i];
+		return (int) parts->count;
+	}
+	for (uint32_t i = 0; i < SAMPLE_SIZE; i++)
+		sample[i] = &parts->part[(uint64_t) i * parts->count / SAMPLE_SIZE +
+								 (i * 0x9e3779b9U >> 8) % (parts->count / SAMPLE_SIZE)];
+	return SAMPLE_SIZE;
+}
+
+/* Medians, so that a few stray faces cannot blur the cells of all the others. */
+static BspFrame
+choose_frame(const BspParts *parts)
+{
+	const BspPart *sample[SAMPLE_SIZE];
+	int			   count = take_sample(parts, sample);
+	double		   values[SAMPLE_SIZE + 1];
+	double		   sizes[SAMPLE_SIZE + 1] = {0};
+	BspFrame	   frame = {{0, 0, 0}, 1};
+
+	if (count == 0)
+		return frame;
+	for (int axis = 0; axis < 3; axis++)
+	{
+		for (int i = 0; i < count; i++)
+		{
+			values[i] = sample[i]->box.lo[axis];
+			sizes[i] += sample[i]->box.hi[axis] - values[i];
+		}
+		sort_and_end(values, count);
+		frame.origin[axis] = values[count / 2];
+	}
+	sort_and_end(sizes, count);
+	frame.scale = 1 / (sizes[count / 2] + 0x1p-1000);
+	return frame;
+}
+
+/* Consider a plane with so many parts behind it, in front of it, and in it. */
+static inline void
+consider(Choice *choice, BspPlane plane, double back, double front, double flat)
+{
+	double u = choice->edge[(plane.axis + 1) % 3];
+	double v = choice->edge[(plane.axis + 2) % 3];
+	double behind = (plane.position - choice->cell->lo[plane.axis]) * choice->scale;
+	double ahead = (choice->cell->hi[plane.axis] - plane.position) * choice->scale;
+	double cost;
+
+	if (bsp_thinner_side(choice->cell, plane) == BSP_BACK)
+		back += flat;
+	else
+		front += flat;
+
+	/* Cutting off nothing at all is no progress. */
+	if ((behind == 0 && back == 0) || (ahead == 0 && front == 0) ||
+		(behind == 0 && ahead == 0))
+		return;
+
+	cost = back * (u * v + behind * (u + v)) + front * (u * v + ahead * (u + v));
+	if (cost < choice->cost)
+	{
+		choice->cost = cost;
+		choice->plane = plane;
+	}
+}
+
+/*
+ * Consider every bound of the sampled parts on one axis.  Each stands for
+ * weight parts.  A side that a mere sample misses is not taken to be empty.
+ */
+static void
+sweep(Choice *choice, int axis, const BspPart *const *sample, int count, double weight)
+{
+	Bounds bounds;
+	double unseen = weight > 1 ? weight / 2 : 0;
+	int	   thick = 0;
+	int	   started = 0;
+	int	   ended = 0;
+	int	   passed = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		const GeomBox *box = &sample[i]->box;
+
+		bounds.flats[i - thick] = bounds.starts[thick] = box->lo[axis];
+		bounds.ends[thick] = box->hi[axis];
+		thick += box->lo[axis] < box->hi[axis];
+	}
+	sort_and_end(bounds.starts, thick);
+	sort_and_end(bounds.ends, thick);
+	sort_and_end(bounds.flats, count - thick);
+
+	while (ended + passed < count)
+	{
+		BspPlane plane = {axis, bounds.starts[started]};
+		int		 back = started + passed;
+		int		 flat = 0;
+
+		if (bounds.ends[ended] < plane.position)
+			plane.position = bounds.ends[ended];
+		if (bounds.flats[passed] < plane.position)
+			plane.position = bounds.flats[passed];
+
+		while (bounds.starts[started] == plane.position)
+			started++;
+		while (bounds.ends[ended] == plane.position)
+			ended++;
+		for (; bounds.flats[passed] == plane.position; passed++)
+			flat++;
+		if (unseen == 0 || flat > 0 ||
+			(plane.position > choice->cell->lo[axis] &&
+			 plane.position < choice->cell->hi[axis]))
+			consider(choice, plane, back * weight + unseen,
+					 (count - ended - passed) * weight + unseen, flat * weight);
+	}
+}
+
+/* The cheapest plane, which costs step to pass, or none if a leaf is cheaper. */
+static BspPlane
+choose_plane(const BspParts *parts, double step)
+{
+	const BspPart *sample[SAMPLE_SIZE];
+	const GeomBox *cell = &parts->bounds;
+	int			   count = take_sample(parts, sample);
+	Choice		   choice = {.cell = cell, .plane = {BSP_UNCUT, 0}};
+	double		   girth = 0x1p-1000;
+
+	if (count <= step || count < 2)
+		return choice.plane;
+
+	for (int i = 0; i < 3; i++)
+		girth += cell->hi[i] - cell->lo[i];
+	choice.scale = 1 / girth;
+	for (int i = 0; i < 3; i++)
+		choice.edge[i] = (cell->hi[i] - cell->lo[i]) * choice.scale;
+	choice.cost = (parts->count - step) *
+				  (choice.edge[0] * choice.edge[1] + choice.edge[1] * choice.edge[2] +
+				   choice.edge[2] * choice.edge[0]);
+
+	for (int axis = 0; axis < 3; axis++)
+		sweep(&choice, axis, sample, count, (double) parts->count / count);
+	return choice.plane;
+}
+
+static size_t
+bytes_used(const Builder *builder)
+{
+	return builder->nnodes * sizeof(BspNode) + builder->nentries * sizeof(uint32_t);
+}
+
+static BspLink
+add_leaf(Builder *builder, BspParts parts)
+{
+	BspLink link = parts.count > 0 ? BSP_LEAF | (BspLink) builder->nentries : BSP_EMPTY;
+
+	builder->entries =
+		host_reserve(builder->host, builder->entries, &builder->entries_capacity,
+					 builder->nentries + parts.count, sizeof(uint32_t));
+	for (uint32_t i = 0; i < parts.count; i++)
+		builder->entries[builder->nentries++] =
+			parts.part[i].face | (i + 1 == parts.count ? BSP_LAST : 0);
+	builder->host->release(parts.part);
+	return link;
+}
+
+/* Choose a node's planes and deal the parts to its children, unless it is a leaf. */
+static bool
+plan_node(Builder *builder, const BspParts *parts, BspNode *node, BspParts child[4])
+{
+	BspPlane plane[3] = {choose_plane(parts, NODE_COST)};
+	BspParts side[2];
+
+	if (plane[0].axis == BSP_UNCUT)
+		return false;
+	bsp_parts_split(parts, plane[0], builder->faces, builder->host, side);
+	for (size_t s = 0; s < 2; s++)
+	{
+		plane[1 + s] = choose_plane(&side[s], PLANE_COST);
+		bsp_parts_split(&side[s], plane[1 + s], builder->faces, builder->host,
+						&child[2 * s]);
+		builder->host->release(side[s].part);
+	}
+	*node = bsp_node_make(&builder->frame, plane, child);
+	return true;
+}
+
+/* Add a subtree of at most budget bytes, which must cover a leaf.  Releases parts. */
+static BspLink
+add_subtree(Builder *builder, BspParts parts, int depth, size_t budget)
+{
+	size_t	 limit = bytes_used(builder) + budget;
+	size_t	 index = builder->nnodes;
+	uint64_t waiting = 0;
+	BspNode	 node;
+	BspParts child[4];
+
+	if (depth == BSP_MAX_DEPTH || budget < sizeof(BspNode) ||
+		!plan_node(builder, &parts, &node, child))
+		return add_leaf(builder, parts);
+
+	for (int c = 0; c < 4; c++)
+		waiting += child[c].count;
+	if (sizeof(BspNode) + waiting * sizeof(uint32_t) > budget)
+	{
+		for (int c = 0; c < 4; c++)
+			builder->host->release(child[c].part);
+		return add_leaf(builder, parts);
+	}
+	builder->host->release(parts.part);
+	builder->nodes =
+		host_reserve(builder->host, builder->nodes, &builder->nodes_capacity,
+					 ++builder->nnodes, sizeof(BspNode));
+
+	/* Each child gets its share of what the earlier ones have left. */
+	for (int c = 0; c < 4; c++)
+	{
+		uint64_t left = limit - bytes_used(builder);
+		uint64_t share = waiting > 0 ? left * child[c].count / waiting : 0;
+
+		waiting -= child[c].count;
+		node.child[c] = add_subtree(builder, child[c], depth + 1, (size_t) share);
+	}
+	builder->nodes[index] = node;
+	return (BspLink) index;
+}
+
+/*
+ * Copy the faces in the order that the leaves first list them, so that
+ * neighbors in space are neighbors in memory.  Unlisted faces come last.
+ */
+static void
+place_faces(Builder *builder, uint32_t count, BspFace *out)
+{
+	uint32_t *place = builder->host->resize(NULL, (count + 1) * sizeof(uint32_t));
+	uint32_t  placed = 0;
+
+	memset(place, 0xff, count * sizeof(uint32_t));
+	for (size_t i = 0; i < builder->nentries; i++)
+	{
+		uint32_t face = builder->entries[i] & ~BSP_LAST;
+
+		host_poll_at(builder->host, i);
+		if (place[face] == UINT32_MAX)
+			place[face] = placed++;
+		builder->entries[i] = place[face] | (builder->entries[i] & BSP_LAST);
+	}
+	for (uint32_t i = 0; i < count; i++)
+	{
+		host_poll_at(builder->host, i);
+		out[place[i] == UINT32_MAX ? placed++ : place[i]] = builder->faces[i];
+	}
+	builder->host->release(place);
+}
+
+BspHeader *
+bsp_build(const BspFace *faces, uint32_t count, const Host *host)
+{
+	Builder	   builder = {.host = host, .faces = faces};
+	BspParts   parts = bsp_parts_of(faces, count, host);
+	BspHeader  header = {.version = BSP_VERSION, .nfaces = count};
+	BspHeader *image;
+	BspFace	  *image_faces;
+	BspNode	  *image_nodes;
+
+	builder.nodes =
+		host_reserve(host, NULL, &builder.nodes_capacity, 0, sizeof(BspNode));
+	header.frame = builder.frame = choose_frame(&parts);
+	header.root =
+		add_subtree(&builder, parts, 0, (size_t) count * BSP_TREE_BYTES_PER_FACE);
+	header.nnodes = (uint32_t) builder.nnodes;
+	header.nentries = (uint32_t) builder.nentries;
+
+	image = host->resize(NULL, bsp_size(&header));
+	image_faces = (BspFace *) (image + 1);
+	image_nodes = (BspNode *) (image_faces + count);
+	*image = header;
+	place_faces(&builder, count, image_faces);
+	memcpy(image_nodes, builder.nodes, builder.nnodes * sizeof(BspNode));
+	memcpy(image_nodes + builder.nnodes, builder.entries,
+		   builder.nentries * sizeof(uint32_t));
+	image->checksum = bsp_checksum(image);
+
+	host->release(builder.nodes);
+	host->release(builder.entries);
+	return image;
+}

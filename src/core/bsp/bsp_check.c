@@ -1,0 +1,151 @@
+/*
+ * bsp_check.c
+ *		Prove that an image is a tree that gives the right answers.
+ *
+ * The faces are dealt down the stored planes again, and each leaf must list
+ * exactly those that arrive.  No count, index or depth is trusted.
+ */
+#include <string.h>
+
+#include "core/bsp/bsp_part.h"
+
+typedef struct Checker
+{
+	const Bsp *bsp;
+	uint32_t   nodes;	/* met so far, which is the index of the next */
+	uint32_t   entries; /* likewise */
+	uint32_t  *listed;	/* for each face, the last leaf that listed it */
+} Checker;
+
+static const char *
+check_leaf(Checker *checker, BspLink link, BspParts parts)
+{
+	const Bsp *bsp = checker->bsp;
+	uint32_t   entry = link == BSP_EMPTY ? BSP_LAST : 0;
+	uint32_t   count = 0;
+
+	if (link != BSP_EMPTY && link != (BSP_LEAF | checker->entries))
+		return "A leaf's list is out of place.";
+	for (; !(entry & BSP_LAST); count++)
+	{
+		if (checker->entries == bsp->header->nentries)
+			return "A leaf's list has no end.";
+		entry = bsp->entries[checker->entries++];
+		if ((entry & ~BSP_LAST) >= bsp->header->nfaces)
+			return "A leaf lists a face that does not exist.";
+		checker->listed[entry & ~BSP_LAST] = link;
+	}
+
+	for (uint32_t i = 0; i < parts.count; i++)
+	{
+		if (count == 0 || checker->listed[parts.part[i].face] != link)
+			return "A leaf lacks a face that reaches into it.";
+	}
+	return count == parts.count ? NULL : "A leaf lists a face that is not in it.";
+}
+
+static const char *
+check_node(const Checker *checker, BspLink link, int depth)
+{
+	const BspNode *node;
+
+	if (depth == BSP_MAX_DEPTH)
+		return "The tree is too deep.";
+	if (link != checker->nodes || link == checker->bsp->header->nnodes)
+		return "A node is out of place.";
+	node = &checker->bsp->nodes[link];
+	for (int i = 0; i < 3; i++)
+	{
+		if (node->axis[i] > BSP_UNCUT ||
+			!(fabs(node->position[i]) <= GEOM_MAX_COORDINATE))
+			return "A node has an invalid plane.";
+	}
+	return NULL;
+}
+
+/* Deal the parts, which are released, to a node's children.  Is the node right? */
+static bool
+deal(const Bsp *bsp, const BspNode *node, BspParts parts, BspParts child[4])
+{
+	BspPlane plane[3];
+	BspParts side[2];
+	BspNode	 expected;
+
+	for (int i = 0; i < 3; i++)
+		plane[i] = (BspPlane){node->axis[i], node->position[i]};
+	bsp_parts_split(&parts, plane[0], bsp->faces, bsp->host, side);
+	bsp->host->release(parts.part);
+	for (size_t s = 0; s < 2; s++)
+	{
+		bsp_parts_split(&side[s], plane[1 + s], bsp->faces, bsp->host, &child[2 * s]);
+		bsp->host->release(side[s].part);
+	}
+
+	expected = bsp_node_make(&bsp->header->frame, plane, child);
+	memcpy(expected.child, node->child, sizeof(expected.child));
+	return memcmp((const char *) &expected, (const char *) node, sizeof(BspNode)) == 0;
+}
+
+/* Releases parts. */
+static const char *
+check_subtree(Checker *checker, BspLink link, BspParts parts, int depth)
+{
+	const Bsp	  *bsp = checker->bsp;
+	const BspNode *node;
+	BspParts	   child[4];
+	const char	  *fault = link & BSP_LEAF ? check_leaf(checker, link, parts)
+										   : check_node(checker, link, depth);
+
+	if (fault != NULL || link & BSP_LEAF)
+	{
+		bsp->host->release(parts.part);
+		return fault;
+	}
+
+	node = &bsp->nodes[checker->nodes++];
+	if (!deal(bsp, node, parts, child))
+		fault = "A node's cells do not fit its planes and faces.";
+	for (int c = 0; c < 4; c++)
+	{
+		if (fault == NULL)
+			fault = check_subtree(checker, node->child[c], child[c], depth + 1);
+		else
+			bsp->host->release(child[c].part);
+	}
+	return fault;
+}
+
+const char *
+bsp_check(const Bsp *bsp)
+{
+	const BspHeader *header = bsp->header;
+	const char		*fault = bsp_verify(bsp);
+	Checker			 checker = {.bsp = bsp};
+	BspParts		 parts;
+
+	if (fault != NULL)
+		return fault;
+	for (uint32_t i = 0; i < header->nfaces; i++)
+	{
+		if (!face_is_valid(&bsp->faces[i].face))
+			return "A face has an invalid coordinate or flag.";
+	}
+
+	for (int i = 0; i < 3; i++)
+	{
+		if (!(fabs(header->frame.origin[i]) <= GEOM_MAX_COORDINATE &&
+			  header->frame.scale > 0 && isfinite(header->frame.scale)))
+			return "The origin or the scale of the cells is invalid.";
+	}
+
+	parts = bsp_parts_of(bsp->faces, header->nfaces, bsp->host);
+	checker.listed = bsp->host->resize(NULL, (header->nfaces + 1) * sizeof(uint32_t));
+	memset(checker.listed, 0xff, header->nfaces * sizeof(uint32_t));
+	fault = check_subtree(&checker, header->root, parts, 0);
+	bsp->host->release(checker.listed);
+
+	if (fault == NULL &&
+		(checker.nodes != header->nnodes || checker.entries != header->nentries))
+		return "Some nodes or lists are not part of the tree.";
+	return fault;
+}

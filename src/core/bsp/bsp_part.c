@@ -1,0 +1,189 @@
+/*
+ * bsp_part.c
+ *		How faces are dealt to cells.
+ *
+ * A part that only touches the plane goes to one side, since that side's cell
+ * includes the plane.  One that crosses it gets a smaller box on each side, so
+ * a long slanted face does not land in every cell of its bounding box.
+ */
+#include "core/bsp/bsp_part.h"
+
+static BspParts
+no_parts(size_t room, const Host *host)
+{
+	return (BspParts){host->resize(NULL, (room + 1) * sizeof(BspPart)), 0,
+					  geom_box_empty()};
+}
+
+static inline void
+add_part(BspParts *parts, const BspPart *part)
+{
+	parts->part[parts->count++] = *part;
+	geom_box_extend(&parts->bounds, part->box.lo, part->box.hi);
+}
+
+/* One part for each face that can block anything. */
+BspParts
+bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
+{
+	BspParts parts = no_parts(count, host);
+
+	for (uint32_t i = 0; i < count; i++)
+	{
+		const Face *face = &faces[i].face;
+		BspPart		part = {geom_box_empty(), i};
+
+		host_poll_at(host, i);
+		for (int c = 0; c < 3; c++)
+			geom_box_extend(&part.box, face->corner[c], face->corner[c]);
+		if (face_has_area(face))
+			add_part(&parts, &part);
+	}
+	return parts;
+}
+
+/* A box around the point where the edge from p to q crosses the plane. */
+static GeomBox
+edge_crossing(const double p[3], const double q[3], BspPlane plane)
+{
+	double	t = (plane.position - p[plane.axis]) / (q[plane.axis] - p[plane.axis]);
+	GeomBox box;
+
+	for (int i = 0; i < 3; i++)
+	{
+		double value = p[i] + t * (q[i] - p[i]);
+
+		/* Six roundings, each within 2^-53 of |p| + |q|, and an underflow. */
+		double error = (fabs(p[i]) + fabs(q[i])) * 0x1p-49 + 0x1p-1022;
+
+		box.lo[i] = greater(value - error, lesser(p[i], q[i]));
+		box.hi[i] = lesser(value + error, greater(p[i], q[i]));
+	}
+	box.lo[plane.axis] = box.hi[plane.axis] = plane.position;
+	return box;
+}
+
+/* Boxes around what lies of a face on each side of a plane. */
+static void
+cut_face(const Face *face, BspPlane plane, GeomBox half[2])
+{
+	half[BSP_BACK] = half[BSP_FRONT] = geom_box_empty();
+	for (int c = 0; c < 3; c++)
+	{
+		const double *p = face->corner[c];
+		const double *q = face->corner[(c + 1) % 3];
+
+		if (p[plane.axis] <= plane.position)
+			geom_box_extend(&half[BSP_BACK], p, p);
+		if (p[plane.axis] >= plane.position)
+			geom_box_extend(&half[BSP_FRONT], p, p);
+		if (lesser(p[plane.axis], q[plane.axis]) < plane.position &&
+			greater(p[plane.axis], q[plane.axis]) > plane.position)
+		{
+			GeomBox crossing = edge_crossing(p, q, plane);
+
+			geom_box_extend(&half[BSP_BACK], crossing.lo, crossing.hi);
+			geom_box_extend(&half[BSP_FRONT], crossing.lo, crossing.hi);
+		}
+	}
+}
+
+/* Add what lies of a part within a box, if anything does. */
+static void
+add_within(BspParts *parts, BspPart part, const GeomBox *box)
+{
+	for (int i = 0; i < 3; i++)
+	{
+		part.box.lo[i] = greater(part.box.lo[i], box->lo[i]);
+		part.box.hi[i] = lesser(part.box.hi[i], box->hi[i]);
+		if (part.box.lo[i] > part.box.hi[i])
+			return;
+	}
+	add_part(parts, &part);
+}
+
+/* Deal a cell's parts to the sides of a plane.  The caller releases both arrays. */
+void
+bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
+				const Host *host, BspParts side[2])
+{
+	size_t room[2] = {0, 0};
+	int	   thinner;
+
+	host->poll();
+	if (plane.axis == BSP_UNCUT)
+	{
+		side[BSP_BACK] = no_parts(parts->count, host);
+		side[BSP_FRONT] = no_parts(0, host);
+		for (uint32_t i = 0; i < parts->count; i++)
+			add_part(&side[BSP_BACK], &parts->part[i]);
+		return;
+	}
+
+	for (uint32_t i = 0; i < parts->count; i++)
+	{
+		room[BSP_BACK] += parts->part[i].box.lo[plane.axis] <= plane.position;
+		room[BSP_FRONT] += parts->part[i].box.hi[plane.axis] >= plane.position;
+	}
+	for (int s = 0; s < 2; s++)
+		side[s] = no_parts(room[s], host);
+
+	thinner = bsp_thinner_side(&parts->bounds, plane);
+	for (uint32_t i = 0; i < parts->count; i++)
+	{
+		const BspPart *part = &parts->part[i];
+		bool		   back = part->box.lo[plane.axis] < plane.position;
+		bool		   front = part->box.hi[plane.axis] > plane.position;
+
+		host_poll_at(host, i);
+		if (back && front)
+		{
+			GeomBox half[2];
+
+			cut_face(&faces[part->face].face, plane, half);
+			for (int s = 0; s < 2; s++)
+				add_within(&side[s], *part, &half[s]);
+		}
+		else
+			add_part(&side[back || front ? front : thinner], part);
+	}
+}
+
+/* Bit i of an octant is set if the ray runs down axis i, and so starts in front. */
+static int
+near_side(BspPlane plane, int octant)
+{
+	return octant >> plane.axis & 1;
+}
+
+/* A node, except for its links. */
+BspNode
+bsp_node_make(const BspFrame *frame, const BspPlane plane[3], const BspParts child[4])
+{
+	BspNode node = {.reserved = {0}};
+
+	for (int i = 0; i < 3; i++)
+	{
+		node.axis[i] = (uint8_t) plane[i].axis;
+		node.position[i] = plane[i].position;
+		for (int c = 0; c < 4; c++)
+		{
+			node.cell[i][0][c] =
+				bsp_round_down(bsp_in_frame(frame, i, child[c].bounds.lo[i]));
+			node.cell[i][1][c] =
+				bsp_round_up(bsp_in_frame(frame, i, child[c].bounds.hi[i]));
+		}
+	}
+
+	for (int octant = 0; octant < 8; octant++)
+	{
+		for (int rank = 0; rank < 4; rank++)
+		{
+			int s = near_side(plane[0], octant) ^ (rank < 2);
+			int t = near_side(plane[1 + s], octant) ^ (rank % 2 == 0);
+
+			node.order[octant] |= (2 * s + t) << 2 * rank;
+		}
+	}
+	return node;
+}

@@ -1,0 +1,239 @@
+/*
+ * face.c
+ *		Triangles, and the definition of what they block.
+ *
+ * The "height" of a point over a face is its distance from the face's plane,
+ * times twice the face's area.  It is positive in front.  A segment from height
+ * ha to height hb meets the plane at the fraction ha / (ha - hb).
+ */
+#include "core/geom/face.h"
+
+#include "core/geom/orient.h"
+
+Face
+face_make(const double a[3], const double b[3], const double c[3], bool two_sided)
+{
+	Face face = {.two_sided = two_sided};
+
+	/* Adding zero turns -0 into 0. */
+	for (int i = 0; i < 3; i++)
+	{
+		face.corner[0][i] = a[i] + 0.0;
+		face.corner[1][i] = b[i] + 0.0;
+		face.corner[2][i] = c[i] + 0.0;
+	}
+	return face;
+}
+
+bool
+face_is_valid(const Face *face)
+{
+	for (int i = 0; i < 9; i++)
+	{
+		double value = face->corner[i / 3][i % 3];
+
+		if (!(fabs(value) <= GEOM_MAX_COORDINATE) || (value == 0 && signbit(value)))
+			return false;
+	}
+	return face->two_sided <= 1;
+}
+
+bool
+face_has_area(const Face *face)
+{
+	for (int axis = 0; axis < 3; axis++)
+	{
+		if (orient_along(axis, face->corner[0], face->corner[1], face->corner[2]) != 0)
+			return true;
+	}
+	return false;
+}
+
+/* An arbitrary total order. */
+int
+face_compare(const Face *a, const Face *b)
+{
+	for (int i = 0; i < 9; i++)
+	{
+		double x = a->corner[i / 3][i % 3];
+		double y = b->corner[i / 3][i % 3];
+
+		if (x != y)
+			return x < y ? -1 : 1;
+	}
+	return (a->two_sided > b->two_sided) - (a->two_sided < b->two_sided);
+}
+
+/* The definition, word for word. */
+static bool
+blocks_exactly(const Face *face, const double a[3], const double b[3])
+{
+	const double *p = face->corner[0];
+	const double *q = face->corner[1];
+	const double *r = face->corner[2];
+	int			  side = orient_space(p, q, r, a);
+
+	if (side == 0 || (side < 0 && !face->two_sided) ||
+		orient_space(p, q, r, b) != -side)
+		return false;
+
+	/* The line must not pass outside any edge. */
+	return orient_space(p, a, b, q) != side && orient_space(q, a, b, r) != side &&
+		   orient_space(r, a, b, p) != side;
+}
+
+typedef struct Vector
+{
+	double x;
+	double y;
+	double z;
+} Vector;
+
+static inline Vector
+between(const double from[3], const double to[3])
+{
+	return (Vector){to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+}
+
+static inline Vector
+cross_product(Vector u, Vector v)
+{
+	return (Vector){u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z,
+					u.x * v.y - u.y * v.x};
+}
+
+static inline double
+dot_product(Vector u, Vector v)
+{
+	return u.x * v.x + u.y * v.y + u.z * v.z;
+}
+
+static inline double
+magnitude(Vector u)
+{
+	return fabs(u.x) + fabs(u.y) + fabs(u.z);
+}
+
+/*
+ * Estimate the definition's five determinants together, with one coarse bound
+ * on their errors, and fold them into one number: by how much the segment
+ * misses.  Nearly every call then takes a single, predictable branch.
+ *
+ * The terms of any determinant add up to less than a quarter of size, and each
+ * is rounded at most ten times.  If anything overflows, size does.
+ */
+bool
+face_blocks(const Face *face, const double a[3], const double b[3])
+{
+	Vector u = between(face->corner[0], face->corner[1]);
+	Vector v = between(face->corner[0], face->corner[2]);
+	Vector start = between(face->corner[0], a);
+	Vector way = between(a, b);
+	Vector normal = cross_product(u, v);
+	Vector moment = cross_product(start, way);
+	double span = magnitude(u) + magnitude(v);
+	double reach = magnitude(start) + magnitude(way);
+	double size = 4 * span * reach * (span + reach);
+	double error = size * ORIENT_RELATIVE_ERROR + ORIENT_ABSOLUTE_ERROR;
+
+	double rise = dot_product(normal, way);
+	double from = dot_product(normal, start);
+	double to = from + rise;
+	double first_edge = dot_product(moment, u);
+	double last_edge = -dot_product(moment, v);
+	double far_edge = rise - first_edge - last_edge;
+
+	double same_side = greater(lesser(from, to), -greater(from, to));
+	double outside = lesser(greater(greater(first_edge, last_edge), far_edge),
+							-lesser(lesser(first_edge, last_edge), far_edge));
+	double miss = greater(same_side, outside);
+
+	if (miss > error)
+		return false;
+	if (miss < -error)
+		return face->two_sided || from > 0;
+	return blocks_exactly(face, a, b);
+}
+
+void
+face_fraction_bounds(const Face *face, const double a[3], const double b[3],
+					 double *low, double *high)
+{
+	Cross	 cross = orient_cross(face->corner[0], face->corner[1], face->corner[2]);
+	Estimate from = orient_estimate(&cross, face->corner[0], a);
+	Estimate to = orient_estimate(&cross, face->corner[0], b);
+	double	 ha = fabs(from.value);
+	double	 hb = fabs(to.value);
+	double	 least = ha > from.error ? ha - from.error : 0;
+	double	 most = ha + from.error;
+
+	*low = 0;
+	*high = 1;
+	if (!(most + hb + to.error < 1e300))
+		return;
+
+	/* The margins cover the rounding and the underflow of these very lines. */
+	*low = least / (least + hb + to.error) * (1 - 0x1p-48) - 0x1p-1000;
+	if (hb > to.error)
+		*high = most / (most + (hb - to.error)) * (1 + 0x1p-48) + 0x1p-1000;
+}
+
+/* A face's normal, and the heights of a segment's ends over it. */
+typedef struct Crossing
+{
+	Exact normal[3];
+	Exact from;
+	Exact to;
+} Crossing;
+
+static void
+measure(Crossing *crossing, const Face *face, const double a[3], const double b[3])
+{
+	orient_exact_cross(crossing->normal, face->corner[0], face->corner[1],
+					   face->corner[2]);
+	orient_exact_dot(&crossing->from, crossing->normal, face->corner[0], a);
+	orient_exact_dot(&crossing->to, crossing->normal, face->corner[0], b);
+}
+
+/* Negative if the segment meets first before second, zero if at the same point. */
+int
+face_compare_hits(const Face *first, const Face *second, const double a[3],
+				  const double b[3])
+{
+	Crossing x;
+	Crossing y;
+	Exact	 order;
+
+	measure(&x, first, a, b);
+	measure(&y, second, a, b);
+
+	/* The fraction grows with |ha / hb|. */
+	exact_determinant(&order, &x.from, &x.to, &y.from, &y.to);
+	return order.sign * x.from.sign * y.to.sign;
+}
+
+void
+face_hit(const Face *face, const double a[3], const double b[3], FaceHit *hit)
+{
+	Crossing crossing;
+	Exact	 drop;
+
+	measure(&crossing, face, a, b);
+	exact_subtract(&drop, &crossing.from, &crossing.to);
+	hit->fraction = exact_quotient(&crossing.from, &drop);
+
+	/* Not a + fraction * (b - a), which would miss even an axis-aligned wall. */
+	for (int i = 0; i < 3; i++)
+	{
+		Exact start;
+		Exact end;
+		Exact weighted;
+
+		exact_set(&start, a[i]);
+		exact_set(&end, b[i]);
+		exact_determinant(&weighted, &crossing.from, &crossing.to, &start, &end);
+		hit->point[i] = exact_quotient(&weighted, &drop);
+		crossing.normal[i].sign *= crossing.from.sign;
+	}
+	exact_direction(crossing.normal, hit->normal);
+}

@@ -1,0 +1,74 @@
+/*
+ * region_key.c
+ *		Packing and unpacking of region keys.
+ *
+ * Shifts are done on unsigned values, so nothing depends on how a compiler
+ * shifts a negative number.
+ */
+#include <math.h>
+#include <string.h>
+
+#include "core/geom/region_key.h"
+
+static const int field_bits[3] = {22, 20, 22};
+static const int field_shift[3] = {42, 0, 20};
+
+static uint64_t
+field_mask(int axis)
+{
+	return (UINT64_C(1) << field_bits[axis]) - 1;
+}
+
+int32_t
+key_axis_max(int axis)
+{
+	return (int32_t) (field_mask(axis) >> 1);
+}
+
+int32_t
+key_axis_min(int axis)
+{
+	return -key_axis_max(axis) - 1;
+}
+
+/* False for a NaN. */
+bool
+key_axis_holds(int axis, double index)
+{
+	return index >= key_axis_min(axis) && index <= key_axis_max(axis);
+}
+
+int64_t
+key_pack(const int32_t cell[3])
+{
+	uint64_t bits = 0;
+	int64_t	 key;
+
+	for (int i = 0; i < 3; i++)
+		bits |= ((uint64_t) cell[i] & field_mask(i)) << field_shift[i];
+	memcpy(&key, &bits, sizeof(key));
+	return key;
+}
+
+void
+key_unpack(int64_t key, int32_t cell[3])
+{
+	for (int i = 0; i < 3; i++)
+	{
+		int32_t field = (int32_t) ((uint64_t) key >> field_shift[i] & field_mask(i));
+
+		cell[i] = field > key_axis_max(i) ? field + 2 * key_axis_min(i) : field;
+	}
+}
+
+/*
+ * floor(coordinate / size), for a positive size.  It is infinite if the
+ * quotient overflows.  A negative quotient that underflows is still in cell -1.
+ */
+double
+key_cell_index(double coordinate, double size)
+{
+	double index = floor(coordinate / size);
+
+	return index == 0 && coordinate < 0 ? -1 : index;
+}

@@ -1,0 +1,25 @@
+/*
+ * region_key.h
+ *		Region keys: the three integer coordinates of a cell in 64 bits.
+ *
+ * From the highest bit down, a key is [x:22][z:22][y:20], each field in two's
+ * complement.  Cells in range and keys correspond one to one.
+ */
+#ifndef PLANETREE_REGION_KEY_H
+#define PLANETREE_REGION_KEY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Axes are numbered x, y, z.  Both bounds are in range. */
+extern int32_t key_axis_min(int axis);
+extern int32_t key_axis_max(int axis);
+extern bool	   key_axis_holds(int axis, double index);
+
+/* The cell must be in range. */
+extern int64_t key_pack(const int32_t cell[3]);
+extern void	   key_unpack(int64_t key, int32_t cell[3]);
+
+extern double key_cell_index(double coordinate, double size);
+
+#endif /* PLANETREE_REGION_KEY_H */

@@ -1,0 +1,387 @@
+/*
+ * range.c
+ *		Find the entries in a box, in a sphere, or along a way.
+ *
+ * The walk is a pipeline.  The descent queues leaves, the leaves queue the
+ * entries whose marks are in range, and those are tested.  Each stage prefetches
+ * for the next, so that the cache misses of one query overlap.
+ */
+#include "core/search/search_private.h"
+
+#define MAX_LEAVES 32
+#define MAX_CANDIDATES 256
+
+/* Fewer entries than this are as quickly read as searched. */
+#define MIN_CROWD 16
+
+typedef struct Walk
+{
+	Cursor	 *cursor;
+	bool	  uses_reach;
+	double	  range_reach; /* the reach that range allows for */
+	StepRange range;	   /* around the whole query */
+	bool	  round;	   /* is it a sphere? */
+	uint32_t  centre[3];   /* a sphere's, in steps */
+	Shell	  shell;	   /* that sphere, for the same reach */
+	double	  start[3];	   /* a sweep's way, in steps */
+	double	  way[3];
+	double	  slack; /* what rounding may have done to those */
+	int		  nleaves;
+	int		  ncandidates;
+	NodeName  leaves[MAX_LEAVES];
+	ArenaRef  candidates[MAX_CANDIDATES + SIEVE_SLACK];
+} Walk;
+
+static void
+set_range(Walk *walk, double reach)
+{
+	GeomBox box;
+
+	query_bounds(walk->cursor->query, reach, &box);
+	frame_range(&walk->cursor->tree.frame, &box, &walk->range);
+	walk->range_reach = reach;
+	if (walk->round)
+		walk->shell.outer =
+			cursor_gap_for(walk->cursor, walk->cursor->query->radius + reach);
+}
+
+static uint32_t
+clamp_step(double place)
+{
+	if (!(place > 0))
+		return 0;
+	return place < FRAME_LAST_STEP ? (uint32_t) place : FRAME_LAST_STEP;
+}
+
+/*
+ * The range around the part of a sweep that passes near a node, if any does.  A
+ * node on the edge reaches out without end.
+ */
+static bool
+clip_sweep(const Walk *walk, NodeName name, double reach, StepRange *range)
+{
+	const Cursor *cursor = walk->cursor;
+	double		  margin =
+		frame_scale(&cursor->tree.frame, geom_widen(cursor->query->radius + reach)) +
+		walk->slack;
+	int	   shift = node_shift(node_level(name));
+	double enter = 0;
+	double leave = 1;
+
+	for (int i = 0; i < 3; i++)
+	{
+		uint32_t first = node_axis(name, i) << shift;
+		uint32_t end = first + (1U << shift);
+		double	 lo = first == 0 ? -INFINITY : first - margin - walk->start[i];
+		double	 hi = end > FRAME_LAST_STEP ? INFINITY : end + margin - walk->start[i];
+
+		if (walk->way[i] != 0)
+		{
+			double from = (walk->way[i] > 0 ? lo : hi) / walk->way[i];
+			double to = (walk->way[i] > 0 ? hi : lo) / walk->way[i];
+
+			enter = from > enter ? from : enter;
+			leave = to < leave ? to : leave;
+		}
+		else if (lo > 0 || hi < 0)
+			return false;
+	}
+	if (enter > leave)
+		return false;
+
+	for (int i = 0; i < 3; i++)
+	{
+		double from =
+			walk->start[i] + (walk->way[i] > 0 ? enter : leave) * walk->way[i];
+		double to = walk->start[i] + (walk->way[i] > 0 ? leave : enter) * walk->way[i];
+
+		range->lo[i] = clamp_step(from - margin);
+		range->hi[i] = clamp_step(to + margin);
+	}
+	return true;
+}
+
+/* Where in a node an entry of at most this reach could match; NULL if nowhere. */
+static inline const StepRange *
+range_in(Walk *walk, NodeName name, double reach, StepRange *scratch)
+{
+	if (walk->cursor->query->kind == QUERY_SWEEP)
+		return clip_sweep(walk, name, reach, scratch) ? scratch : NULL;
+	if (reach != walk->range_reach)
+		set_range(walk, reach);
+	return &walk->range;
+}
+
+static inline bool
+matches(const Cursor *cursor, const Entry *entry, double *value)
+{
+	const MapQuery *query = cursor->query;
+	double			reach = cursor->fields & ENTRY_REACH ? entry->reach : 0;
+
+	if (query->kind == QUERY_BOX)
+	{
+		*value = reach;
+		return geom_box_contains(&query->box, entry->pos);
+	}
+	if (query->kind == QUERY_SWEEP)
+		return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
+							value);
+	*value = cursor_distance(cursor, entry);
+	return *value <= query->radius + reach;
+}
+
+/* Test the queued entries.  If they are certain, their coordinates need no test. */
+static void
+drain_candidates(Walk *walk, bool certain)
+{
+	const Cursor *cursor = walk->cursor;
+	Search		 *search = cursor->search;
+	int			  count = walk->ncandidates;
+	const Entry	 *entries[MAX_CANDIDATES];
+
+	for (int i = 0; i < count; i++)
+	{
+		entries[i] = arena_at(cursor->arena, walk->candidates[i]);
+		__builtin_prefetch(entries[i]);
+		if (cursor->forest->state->fields != 0)
+			__builtin_prefetch(&entries[i]->layers);
+	}
+
+	search_reserve(search, count);
+	for (int i = 0; i < count; i++)
+	{
+		const Entry *entry = entries[i];
+		double value = certain && (cursor->fields & ENTRY_REACH) ? entry->reach : 0;
+
+		if ((certain || matches(cursor, entry, &value)) &&
+			cursor_wants_entry(cursor, entry) && cursor_sees(cursor, entry))
+			search->hits[search->count++] = cursor_hit(cursor, entry, value);
+	}
+	search->entries += count;
+	search->work += count;
+	walk->ncandidates = 0;
+}
+
+/* Strictly inside in steps is inside in coordinates, as the mapping is monotonic. */
+static bool
+wholly_inside(NodeName leaf, const StepRange *range, const GeomBox *box)
+{
+	bool inside = true;
+
+	for (int i = 0; i < 3; i++)
+	{
+		uint32_t first = node_axis(leaf, i) << FRAME_STEP_BITS;
+
+		inside &=
+			((range->lo[i] < first) | (box->lo[i] == -INFINITY)) &
+			((first + FRAME_CELL_STEPS <= range->hi[i]) | (box->hi[i] == INFINITY));
+	}
+	return inside;
+}
+
+/* Queue those of a leaf's first marks that are in the sphere, or between the codes. */
+static void
+queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
+			uint32_t high, bool certain)
+{
+	const Sieve *sieve = walk->cursor->sieve;
+	const Mark	*marks = leaf_marks(walk->cursor->arena, leaf);
+	float		 gaps[MAX_CANDIDATES + SIEVE_SLACK];
+
+	if (walk->round)
+		shell_place(&walk->shell, walk->centre, leaf->name);
+	walk->cursor->search->work += nmarks / 4 + 4;
+	for (uint32_t left = nmarks; left > 0;)
+	{
+		uint32_t  room = MAX_CANDIDATES - walk->ncandidates;
+		int		  count = (int) (left < room ? left : room);
+		ArenaRef *kept = walk->candidates + walk->ncandidates;
+
+		walk->ncandidates += walk->round
+								 ? sieve->shell(marks, count, &walk->shell, kept, gaps)
+								 : sieve->box(marks, count, low, high, kept);
+		if (walk->ncandidates > MAX_CANDIDATES / 2)
+			drain_candidates(walk, certain);
+		marks += count;
+		left -= count;
+	}
+}
+
+/* The marks to sieve: all, unless only the long reaches could match from here. */
+static uint32_t
+marks_in_reach(Walk *walk, const TreeNode *leaf)
+{
+	const Tree		*tree = &walk->cursor->tree;
+	StepRange		 scratch;
+	const StepRange *range;
+	uint32_t		 low;
+	uint32_t		 high;
+
+	if (!walk->uses_reach || leaf->summary->reach <= tree_long_reach(tree) ||
+		leaf->u.leaf.count < MIN_CROWD)
+		return leaf->u.leaf.count;
+	range = range_in(walk, leaf->name, leaf->summary->other_reach, &scratch);
+	if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
+		return leaf->u.leaf.count;
+	return tree_count_long(walk->cursor->arena, tree, leaf);
+}
+
+static void
+drain_leaves(Walk *walk)
+{
+	Cursor		   *cursor = walk->cursor;
+	const TreeNode *leaves[MAX_LEAVES];
+	int				count = 0;
+	int				ninside = 0;
+
+	for (int i = 0; i < walk->nleaves; i++)
+	{
+		const TreeNode *leaf = tree_find(cursor->arena, &cursor->tree, walk->leaves[i]);
+
+		if (cursor_wants_node(cursor, leaf))
+		{
+			leaf_prefetch(cursor->arena, leaf);
+			leaves[count++] = leaf;
+		}
+	}
+	walk->nleaves = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		const TreeNode	*leaf = leaves[i];
+		uint32_t		 nmarks = marks_in_reach(walk, leaf);
+		StepRange		 scratch;
+		const StepRange *range = range_in(
+			walk, leaf->name, walk->uses_reach ? leaf->summary->reach : 0, &scratch);
+		uint32_t low;
+		uint32_t high;
+
+		if (cursor->query->kind == QUERY_BOX &&
+			wholly_inside(leaf->name, range, &cursor->query->box))
+			leaves[ninside++] = leaf;
+		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
+			queue_marks(walk, leaf, nmarks, low, high, false);
+	}
+	drain_candidates(walk, false);
+
+	if (ninside > 0)
+	{
+		for (int i = 0; i < ninside; i++)
+			queue_marks(walk, leaves[i], leaves[i]->u.leaf.count, 0, CODE_LAST, true);
+		drain_candidates(walk, true);
+	}
+}
+
+/* The children that could match, for entries of at most this reach. */
+static uint64_t
+children_in_range(Walk *walk, NodeName name, uint64_t children, double reach)
+{
+	StepRange		 scratch;
+	const StepRange *range = range_in(walk, name, reach, &scratch);
+
+	children &= range != NULL ? node_touched(name, range) : 0;
+	if (walk->cursor->query->kind == QUERY_SWEEP)
+	{
+		for (uint64_t rest = children; rest != 0; rest &= rest - 1)
+		{
+			if (!clip_sweep(walk, node_child(name, __builtin_ctzll(rest)), reach,
+							&scratch))
+				children &= ~(rest & -rest);
+		}
+	}
+	return children;
+}
+
+static inline void
+queue_leaf(Walk *walk, NodeName name)
+{
+	Cursor *cursor = walk->cursor;
+
+	if (walk->nleaves == MAX_LEAVES)
+	{
+		drain_leaves(walk);
+		if (cursor->search->work > SEARCH_PAUSE_WORK)
+			cursor_pause(cursor);
+	}
+	walk->leaves[walk->nleaves++] = name;
+	tree_prefetch(cursor->arena, &cursor->tree, name);
+}
+
+static void
+descend(Walk *walk, NodeName name)
+{
+	Cursor		   *cursor = walk->cursor;
+	const TreeNode *node = tree_find(cursor->arena, &cursor->tree, name);
+	uint64_t		children;
+
+	if (!cursor_wants_node(cursor, node))
+		return;
+
+	/* One long reach opens only its own child, not that child's siblings. */
+	children = children_in_range(walk, name, node->u.children,
+								 walk->uses_reach ? node->summary->other_reach : 0);
+	if (walk->uses_reach && node->summary->reach > node->summary->other_reach)
+		children |= children_in_range(walk, name,
+									  node->u.children & (uint64_t) 1 << node->detail,
+									  node->summary->reach);
+
+	for (; children != 0; children &= children - 1)
+	{
+		NodeName child = node_child(name, __builtin_ctzll(children));
+
+		if (node_level(child) == 0)
+			queue_leaf(walk, child);
+		else
+			descend(walk, child);
+	}
+}
+
+void
+walk_region(Cursor *cursor)
+{
+	const MapQuery *query = cursor->query;
+	const Frame	   *frame = &cursor->tree.frame;
+	Walk			walk;
+	StepRange		used;
+	NodeName		starts[COVER_NODES];
+	int				count;
+
+	walk.cursor = cursor;
+	walk.uses_reach = query->kind != QUERY_BOX && (cursor->fields & ENTRY_REACH);
+	walk.round = query->kind == QUERY_WITHIN || query->kind == QUERY_SENSE;
+	if (walk.round)
+	{
+		cursor_centre(cursor, walk.centre);
+		walk.shell = (Shell){.flat = query->flat, .inner = -1};
+	}
+	walk.nleaves = 0;
+	walk.ncandidates = 0;
+	walk.slack = 1;
+	for (int i = 0; i < 3 && query->kind == QUERY_SWEEP; i++)
+	{
+		walk.start[i] = frame_place(frame, i, query->a[i]);
+		walk.way[i] = frame_scale(frame, query->b[i] - query->a[i]);
+		walk.slack += 1e-12 * (fabs(walk.start[i]) + fabs(walk.way[i]));
+	}
+
+	set_range(&walk,
+			  walk.uses_reach
+				  ? tree_probe(cursor->arena, &cursor->tree, NODE_ROOT)->summary->reach
+				  : 0);
+	used = walk.range;
+	tree_clip(&cursor->tree, &used);
+	count = range_cover(&used, starts);
+	if (node_level(starts[0]) == 0)
+	{
+		for (int i = 0; i < count; i++)
+			queue_leaf(&walk, starts[i]);
+	}
+	else
+	{
+		for (int i = 0; i < count; i++)
+			tree_prefetch(cursor->arena, &cursor->tree, starts[i]);
+		for (int i = 0; i < count; i++)
+			descend(&walk, starts[i]);
+	}
+	drain_leaves(&walk);
+}

@@ -1,0 +1,229 @@
+/*
+ * literal.c
+ *		The text syntax of items and boxes.
+ *
+ * Text pasted from a document or a spreadsheet carries no-break spaces, byte
+ * order marks, direction marks and typographic minus signs.  These read as
+ * their plain forms, so that an invisible character cannot put an item on
+ * another plane.  The joiners U+200C and U+200D are part of a name's spelling.
+ */
+#include "core/text/literal.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The length of the white space character at text, or 0. */
+static int
+space_length(const char *text, bool utf8)
+{
+	const unsigned char *p = (const unsigned char *) text;
+	unsigned			 code;
+
+	if (p[0] == ' ' || (p[0] >= '\t' && p[0] <= '\r'))
+		return 1;
+	if (!utf8 || p[0] < 0xc2)
+		return 0;
+	if (p[0] == 0xc2)
+		return p[1] == 0x85 || p[1] == 0xa0 ? 2 : 0;
+	if (p[0] == 0xd8)
+		return p[1] == 0x9c ? 2 : 0; /* U+061C, the Arabic direction mark */
+	if ((p[0] & 0xf0) != 0xe0 || (p[1] & 0xc0) != 0x80 || (p[2] & 0xc0) != 0x80)
+		return 0;
+
+	code = (p[0] & 0x0fU) << 12 | (p[1] & 0x3fU) << 6 | (p[2] & 0x3fU);
+	if ((code >= 0x2000 && code <= 0x200f && code != 0x200c && code != 0x200d) ||
+		(code >= 0x2028 && code <= 0x202f) || (code >= 0x2066 && code <= 0x2069) ||
+		code == 0x1680 || code == 0x205f || code == 0x2060 || code == 0x3000 ||
+		code == 0xfeff)
+		return 3;
+	return 0;
+}
+
+static void
+skip_space(Literal *in)
+{
+	int length;
+
+	while ((length = space_length(in->next, in->utf8)) > 0)
+		in->next += length;
+}
+
+static bool
+fail(Literal *in, const char *fault)
+{
+	in->fault = fault;
+	return false;
+}
+
+static bool
+ends_bare_name(const char *text, bool utf8)
+{
+	return strchr("(),\"", *text) != NULL || space_length(text, utf8) > 0;
+}
+
+/*
+ * In other encodings we cannot tell which characters would be white space
+ * after conversion to UTF-8, so everything beyond ASCII is quoted.
+ */
+bool
+literal_needs_quotes(const char *name, bool utf8)
+{
+	for (const char *p = name; *p != '\0'; p++)
+	{
+		if (ends_bare_name(p, utf8) || (!utf8 && (unsigned char) *p >= 0x80))
+			return true;
+	}
+	return false;
+}
+
+bool
+literal_accept(Literal *in, char expected)
+{
+	skip_space(in);
+	if (*in->next != expected)
+		return false;
+	in->next++;
+	return true;
+}
+
+bool
+literal_end(Literal *in)
+{
+	skip_space(in);
+	return *in->next == '\0' ||
+		   fail(in, "There is text after the closing parenthesis.");
+}
+
+bool
+literal_number(Literal *in, double *value)
+{
+	bool  negate = false;
+	char *end;
+
+	skip_space(in);
+	if (in->utf8 && strncmp(in->next, LITERAL_MINUS_SIGN, 3) == 0 &&
+		strchr("+-", in->next[3]) == NULL && space_length(in->next + 3, false) == 0)
+	{
+		negate = true;
+		in->next += 3;
+	}
+
+	errno = 0;
+	*value = strtod(in->next, &end);
+	if (end == in->next)
+		return fail(in, "Expected a number.");
+	if (errno == ERANGE && (*value == 0 || isinf(*value)))
+	{
+		in->overflow = true;
+		return fail(in, "A number is out of range for type double precision.");
+	}
+	if (negate)
+		*value = -*value;
+	in->next = end;
+	return true;
+}
+
+/* Read "(x,y)" or "(x,y,z)".  Returns the number of coordinates, 0 on a fault. */
+int
+literal_point(Literal *in, double pos[3])
+{
+	int count = 0;
+
+	if (!literal_accept(in, '('))
+		return fail(in, "Expected \"(\" before the coordinates.");
+	do
+	{
+		if (count == 3)
+			return fail(in, literal_accept(in, ')')
+								? "There is a comma after the last coordinate."
+								: "There are more than three coordinates.");
+		if (!literal_number(in, &pos[count++]))
+			return 0;
+	} while (literal_accept(in, ','));
+
+	if (!literal_accept(in, ')'))
+		return fail(in, "Expected \",\" or \")\" after a coordinate.");
+	if (count == 1)
+		return fail(in, "Expected two or three coordinates.");
+	return count;
+}
+
+static bool
+read_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length)
+{
+	bool quoted = literal_accept(in, '"');
+
+	for (*length = 0;; in->next++)
+	{
+		if (!quoted && ends_bare_name(in->next, in->utf8))
+			return *length > 0 || fail(in, "Expected a plane name.");
+		if (*in->next == '\0')
+			return fail(in, "The plane name has no closing double quote.");
+		if (*in->next == '"' && *++in->next != '"')
+			return true;
+		if (*length < GEOM_MAX_PLANE_NAME)
+			name[*length] = *in->next;
+		++*length;
+	}
+}
+
+/*
+ * Does a JSON object start here?  No item does, since a bare name cannot be
+ * followed by a double quote.  Only white space is consumed.
+ */
+bool
+literal_is_json(Literal *in)
+{
+	Literal ahead;
+
+	skip_space(in);
+	ahead = *in;
+	return literal_accept(&ahead, '{') && literal_accept(&ahead, '"');
+}
+
+bool
+literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length, double pos[3])
+{
+	if (!read_name(in, name, length))
+		return false;
+
+	skip_space(in);
+	if (*in->next != '(' && strchr(in->next, '(') != NULL)
+		return fail(
+			in,
+			"A plane name with white space, a comma, a parenthesis or a double quote must be double-quoted.");
+
+	pos[2] = 0;
+	return literal_point(in, pos) > 0 && literal_end(in);
+}
+
+/* As for the built-in box, parentheses may enclose both corners. */
+bool
+literal_box(Literal *in, double a[3], double b[3])
+{
+	Literal ahead = *in;
+	bool	enclosed = literal_accept(&ahead, '(');
+	int		count_a;
+	int		count_b;
+
+	enclosed = enclosed && literal_accept(&ahead, '(');
+	if (enclosed)
+		(void) literal_accept(in, '(');
+
+	a[2] = -INFINITY;
+	b[2] = INFINITY;
+	count_a = literal_point(in, a);
+	if (count_a == 0)
+		return false;
+	if (!literal_accept(in, ','))
+		return fail(in, "Expected \",\" and a second corner.");
+	count_b = literal_point(in, b);
+	if (count_b == 0)
+		return false;
+	if (count_a != count_b)
+		return fail(in, "One corner has two coordinates and the other has three.");
+	if (enclosed && !literal_accept(in, ')'))
+		return fail(in, "Expected \")\" after the second corner.");
+	return literal_end(in);
+}

@@ -1,0 +1,424 @@
+/*
+ * obj.c
+ *		Read the polygons of a Wavefront OBJ file as triangles.
+ *
+ * Only "v" and "f" statements matter.  Exporters add keywords of their own, so
+ * others are skipped, except where that would silently lose a wall.  The text is
+ * read twice, vertices first, because a face may name a vertex further down.
+ */
+#include "core/text/obj.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/text/literal.h"
+
+#define QUOTE(x) #x
+#define TEXT_OF(x) QUOTE(x)
+
+typedef enum Keyword
+{
+	KEYWORD_NONE, /* a blank line */
+	KEYWORD_VERTEX,
+	KEYWORD_FACE,
+	KEYWORD_SURFACE,
+	KEYWORD_UNSPACED, /* such as "v1" or "f,1,2,3" */
+	KEYWORD_MISSING,  /* data alone, as in the rest of a wrapped line */
+	KEYWORD_NAME,	  /* of an object, a group or a material */
+	KEYWORD_OTHER
+} Keyword;
+
+typedef struct Reader
+{
+	const char		 *text;
+	size_t			  size;
+	const ObjOptions *options;
+	const Host		 *host;
+	ObjFault		 *fault; /* always points at the current statement */
+
+	size_t	offset;	   /* of the next line */
+	size_t	lines;	   /* read so far */
+	bool	continued; /* did the last of them end in a backslash? */
+	char   *buffer;	   /* the statement, joined, without comments */
+	size_t	length;
+	size_t	buffer_capacity;
+	Literal in; /* what is left of it */
+
+	double		  *vertices; /* three coordinates each */
+	size_t		   nvertices;
+	size_t		   vertices_capacity;
+	const double **corners;
+	size_t		   corners_capacity;
+} Reader;
+
+static bool
+fail(Reader *reader, ObjFaultKind kind, const char *detail)
+{
+	reader->fault->kind = kind;
+	reader->fault->detail = detail;
+	return false;
+}
+
+static bool
+is_digit(char c)
+{
+	return c >= '0' && c <= '9';
+}
+
+static bool
+is_letter(char c)
+{
+	return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+
+/* Skip white space.  False if the word before it goes on instead. */
+static bool
+end_word(Literal *in)
+{
+	const char *start = in->next;
+
+	return literal_end(in) || in->next != start;
+}
+
+/*
+ * Microsoft's C library long wrote an infinity or a NaN as "1.#INF00" or
+ * "-1.#IND".  Taking that for a comment would leave a plausible number.
+ */
+static bool
+starts_comment(const char *line, const char *p)
+{
+	return *p == '#' && !(p - line >= 2 && p[-2] == '1' && p[-1] == '.');
+}
+
+/* Add a line to the buffer. */
+static void
+append_line(Reader *reader)
+{
+	const char *start = reader->text + reader->offset;
+	const char *end = reader->text + reader->size;
+	const char *p = start;
+	size_t		length;
+
+	host_poll_at(reader->host, reader->lines++);
+	while (p < end && *p != '\n' && *p != '\r' && !starts_comment(start, p))
+		p++;
+	length = (size_t) (p - start);
+	while (length > 0 && (start[length - 1] == ' ' || start[length - 1] == '\t'))
+		length--;
+	reader->continued = length > 0 && start[length - 1] == '\\';
+
+	while (p < end && *p != '\n' && *p != '\r')
+		p++;
+
+	/* A line ends in LF, CR, CRLF, or a CRLF that was converted once too often. */
+	if (end - p >= 3 && memcmp(p, "\r\r\n", 3) == 0)
+		p += 3;
+	else if (end - p >= 2 && memcmp(p, "\r\n", 2) == 0)
+		p += 2;
+	else if (p < end)
+		p++;
+	reader->offset = (size_t) (p - reader->text);
+
+	reader->buffer =
+		host_reserve(reader->host, reader->buffer, &reader->buffer_capacity,
+					 reader->length + length + 1, 1);
+	memcpy(reader->buffer + reader->length, start, length);
+	reader->length += length;
+	reader->buffer[reader->length] = '\0';
+	if (reader->continued)
+		reader->buffer[reader->length - 1] = ' ';
+}
+
+static Keyword
+read_keyword(Literal *in)
+{
+	static const struct
+	{
+		const char *word;
+		Keyword		keyword;
+	} known[] = {{"v", KEYWORD_VERTEX},	   {"f", KEYWORD_FACE},
+				 {"fo", KEYWORD_FACE},	   {"surf", KEYWORD_SURFACE},
+				 {"o", KEYWORD_NAME},	   {"g", KEYWORD_NAME},
+				 {"mtllib", KEYWORD_NAME}, {"usemtl", KEYWORD_NAME}};
+	char   word[8] = {0};
+	size_t length = 0;
+
+	if (literal_end(in))
+		return KEYWORD_NONE;
+	if (*in->next == '"' || is_digit(in->next[strspn(in->next, "+-./") == 1]))
+		return KEYWORD_MISSING;
+	while (is_letter(*in->next) && length < sizeof(word) - 1)
+		word[length++] = (char) (*in->next++ | 0x20);
+
+	for (size_t i = 0; i < sizeof(known) / sizeof(known[0]); i++)
+	{
+		if (strcmp(word, known[i].word) != 0)
+			continue;
+		if (end_word(in))
+			return known[i].keyword;
+		return known[i].keyword <= KEYWORD_FACE ? KEYWORD_UNSPACED : KEYWORD_OTHER;
+	}
+	return KEYWORD_OTHER;
+}
+
+/*
+ * A byte order mark that was read as Latin-1 and converted, or left alone, or
+ * the Ctrl-Z that ended a file before another was appended.
+ */
+static size_t
+mark_length(const char *text)
+{
+	if (*text == '\x1a')
+		return 1;
+	if (strncmp(text, "\xc3\xaf\xc2\xbb\xc2\xbf", 6) == 0)
+		return 6;
+	return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+}
+
+static Keyword
+next_statement(Reader *reader)
+{
+	bool	after_backslash = reader->continued;
+	Keyword keyword;
+	size_t	position;
+
+	reader->fault->line = reader->lines + 1;
+	reader->fault->offset = reader->offset;
+	reader->length = 0;
+	append_line(reader);
+	reader->in.next = reader->buffer + mark_length(reader->buffer);
+	keyword = read_keyword(&reader->in);
+
+	/*
+	 * Only vertices and faces are joined, because elsewhere a backslash may just
+	 * end a Windows path.  So the rest of another statement comes by itself.
+	 */
+	if (keyword == KEYWORD_MISSING && after_backslash)
+		return KEYWORD_OTHER;
+	if (keyword != KEYWORD_VERTEX && keyword != KEYWORD_FACE)
+		return keyword;
+	position = (size_t) (reader->in.next - reader->buffer);
+	while (reader->continued && reader->offset < reader->size)
+		append_line(reader);
+	reader->in.next = reader->buffer + position;
+	return keyword;
+}
+
+/* Read a sign, if there is one.  Returns whether it is a minus. */
+static bool
+read_sign(Literal *in)
+{
+	if (in->utf8 && strncmp(in->next, LITERAL_MINUS_SIGN, 3) == 0)
+	{
+		in->next += 3;
+		return true;
+	}
+	return (*in->next == '-' || *in->next == '+') && *in->next++ == '-';
+}
+
+static bool
+read_number(Reader *reader, double *value)
+{
+	Literal *in = &reader->in;
+	bool	 negative = read_sign(in);
+	char	*end;
+
+	*value = strtod(in->next, &end);
+	if (end == in->next ||
+		!(is_digit(*in->next) || is_letter(*in->next) || *in->next == '.'))
+		return fail(reader, OBJ_SYNTAX, "Expected a number.");
+	if (negative)
+		*value = -*value;
+	if (*end == '#')
+	{
+		/* See starts_comment(). */
+		*value = NAN;
+		end += strcspn(end, " \t");
+	}
+	in->next = end;
+	if (*end == ',')
+		return fail(
+			reader, OBJ_SYNTAX,
+			"A number has a comma.  Use a decimal point, and spaces between numbers.");
+	return end_word(in) || fail(reader, OBJ_SYNTAX, "Expected a space after a number.");
+}
+
+/* A weight or a color may follow the coordinates. */
+static bool
+read_vertex(Reader *reader)
+{
+	double	value[3];
+	double *vertex;
+	size_t	count = 0;
+
+	for (; !literal_end(&reader->in); count++)
+	{
+		double number;
+
+		if (count == 8)
+			return fail(reader, OBJ_SYNTAX, "A vertex has more than eight numbers.");
+		if (!read_number(reader, &number))
+			return false;
+		if (count >= 3)
+			continue;
+		if (!(fabs(number) <= GEOM_MAX_COORDINATE))
+			return fail(reader, OBJ_OUT_OF_RANGE,
+						"Coordinates are finite, with magnitude at most " TEXT_OF(
+							GEOM_MAX_COORDINATE) ".");
+		value[count] = number;
+	}
+	if (count < 3)
+		return fail(reader, OBJ_SYNTAX, "A vertex needs three coordinates.");
+	if (reader->nvertices == OBJ_MAX_VERTICES)
+		return fail(reader, OBJ_OVER_LIMIT,
+					"A file can have at most " TEXT_OF(OBJ_MAX_VERTICES) " vertices.");
+
+	reader->vertices =
+		host_reserve(reader->host, reader->vertices, &reader->vertices_capacity,
+					 reader->nvertices + 1, 3 * sizeof(double));
+	vertex = reader->vertices + 3 * reader->nvertices++;
+	vertex[0] = value[0];
+	vertex[1] = reader->options->y_up ? -value[2] : value[1];
+	vertex[2] = reader->options->y_up ? value[1] : value[2];
+	return true;
+}
+
+/* Read "v", "v/vt", "v//vn" or "v/vt/vn", when so many vertices have gone before. */
+static bool
+read_corner(Reader *reader, size_t before, const double **corner)
+{
+	Literal *in = &reader->in;
+	bool	 negative = read_sign(in);
+	bool	 has_digits = is_digit(*in->next);
+	size_t	 number = 0;
+
+	for (; is_digit(*in->next); in->next++)
+	{
+		if (number <= OBJ_MAX_VERTICES)
+			number = number * 10 + (size_t) (*in->next - '0');
+	}
+	for (int slashes = 0; slashes < 2 && *in->next == '/'; slashes++)
+	{
+		in->next++;
+		(void) read_sign(in);
+		while (is_digit(*in->next))
+			in->next++;
+	}
+
+	if (!has_digits || !end_word(in))
+		return fail(reader, OBJ_SYNTAX,
+					"Expected a corner such as 7, 7/2, 7//3 or 7/2/3.");
+	if (number == 0)
+		return fail(reader, OBJ_SYNTAX, "Vertices are numbered from 1, not from 0.");
+	if (number > (negative ? before : reader->nvertices))
+		return fail(reader, OBJ_SYNTAX, "The face names a vertex that does not exist.");
+	*corner = reader->vertices + 3 * (negative ? before - number : number - 1);
+	return true;
+}
+
+static bool
+read_face(Reader *reader, size_t before)
+{
+	size_t count = 0;
+
+	for (; !literal_end(&reader->in); count++)
+	{
+		if (count == OBJ_MAX_CORNERS)
+			return fail(
+				reader, OBJ_OVER_LIMIT,
+				"A face can have at most " TEXT_OF(OBJ_MAX_CORNERS) " corners.");
+		reader->corners =
+			host_reserve(reader->host, reader->corners, &reader->corners_capacity,
+						 count + 1, sizeof(double *));
+		if (!read_corner(reader, before, &reader->corners[count]))
+			return false;
+	}
+	if (count < 3)
+		return fail(reader, OBJ_SYNTAX, "A face needs at least three corners.");
+
+	return polygon_triangulate(reader->corners, (int) count, reader->host,
+							   reader->options->emit, reader->options->arg) ||
+		   fail(reader, OBJ_OVER_LIMIT,
+				"A concave face can have at most " TEXT_OF(
+					POLYGON_MAX_CONCAVE) " corners.");
+}
+
+static bool
+read_vertices(Reader *reader)
+{
+	ObjFault stranger = {.line = 0};
+	ObjFault orphan = {.line = 0};
+
+	while (reader->offset < reader->size)
+	{
+		Keyword keyword = next_statement(reader);
+
+		if (keyword == KEYWORD_VERTEX && !read_vertex(reader))
+			return false;
+		if (keyword == KEYWORD_UNSPACED)
+			return fail(reader, OBJ_SYNTAX, "Expected a space after the keyword.");
+		if (keyword == KEYWORD_SURFACE)
+			return fail(
+				reader, OBJ_UNSUPPORTED,
+				"Free-form surfaces are not supported.  Export them as polygons.");
+		if (keyword == KEYWORD_MISSING && orphan.line == 0)
+			orphan = *reader->fault;
+		if ((keyword == KEYWORD_MISSING || keyword == KEYWORD_OTHER) &&
+			stranger.line == 0)
+			stranger = *reader->fault;
+	}
+
+	/* Most likely a file's name, or another format. */
+	if (reader->nvertices == 0 && stranger.line > 0)
+	{
+		*reader->fault = stranger;
+		return fail(reader, OBJ_SYNTAX,
+					"The text has no vertices.  Pass the contents of an OBJ file.");
+	}
+
+	/* Skipping it could drop corners, or give every later vertex a wrong number. */
+	if (orphan.line > 0)
+	{
+		*reader->fault = orphan;
+		return fail(
+			reader, OBJ_SYNTAX,
+			"Expected a keyword.  Remove any quotes, and end a line that goes on "
+			"with a backslash.");
+	}
+	return true;
+}
+
+static bool
+read_faces(Reader *reader)
+{
+	size_t before = 0;
+
+	reader->offset = reader->lines = 0;
+	while (reader->offset < reader->size)
+	{
+		Keyword keyword = next_statement(reader);
+
+		before += keyword == KEYWORD_VERTEX;
+		if (keyword == KEYWORD_FACE && !read_face(reader, before))
+			return false;
+	}
+	return true;
+}
+
+bool
+obj_read(const char *text, size_t size, const ObjOptions *options, const Host *host,
+		 ObjFault *fault)
+{
+	Reader reader = {.text = text,
+					 .size = size,
+					 .options = options,
+					 .host = host,
+					 .fault = fault,
+					 .in = {.utf8 = options->utf8}};
+	bool   done = read_vertices(&reader) && read_faces(&reader);
+
+	host->release(reader.buffer);
+	host->release(reader.vertices);
+	host->release(reader.corners);
+	return done;
+}

@@ -1,0 +1,41 @@
+/*
+ * obj.h
+ *		Read the polygons of a Wavefront OBJ file as triangles.
+ */
+#ifndef PLANETREE_OBJ_H
+#define PLANETREE_OBJ_H
+
+#include "core/geom/polygon.h"
+
+#define OBJ_MAX_VERTICES 20000000
+#define OBJ_MAX_CORNERS 1000000
+
+typedef enum ObjFaultKind
+{
+	OBJ_SYNTAX,
+	OBJ_OUT_OF_RANGE,
+	OBJ_OVER_LIMIT,
+	OBJ_UNSUPPORTED
+} ObjFaultKind;
+
+typedef struct ObjFault
+{
+	ObjFaultKind kind;
+	const char	*detail; /* a sentence */
+	size_t		 line;	 /* where the statement starts, counting from 1 */
+	size_t		 offset; /* the same, in bytes */
+} ObjFault;
+
+typedef struct ObjOptions
+{
+	bool		y_up; /* turn (x, y, z) into (x, -z, y)? */
+	bool		utf8; /* recognize Unicode spaces and the minus sign? */
+	PolygonEmit emit;
+	void	   *arg;
+} ObjOptions;
+
+/* The text need not be terminated.  On a fault, some triangles may be out already. */
+extern bool obj_read(const char *text, size_t size, const ObjOptions *options,
+					 const Host *host, ObjFault *fault);
+
+#endif /* PLANETREE_OBJ_H */

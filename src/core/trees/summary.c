@@ -1,0 +1,144 @@
+/*
+ * summary.c
+ *		Each node's bounds on the layers and reaches below it.
+ *
+ * A bound may be loose, but never leaves out an entry.
+ */
+#include "core/trees/summary.h"
+
+#include <float.h>
+
+NodeSummary
+summary_of_entry(const Tree *tree, const Entry *entry)
+{
+	NodeSummary summary = {0, 0, 0};
+
+	if (tree->fields & ENTRY_LAYERS)
+		summary.layers = entry->layers;
+	if (tree->fields & ENTRY_REACH)
+	{
+		summary.reach = entry->reach <= FLT_MAX ? (float) entry->reach : INFINITY;
+		if (summary.reach < entry->reach)
+			summary.reach = nextafterf(summary.reach, INFINITY);
+		if (!tree_is_long(tree, entry))
+			summary.other_reach = summary.reach;
+	}
+	return summary;
+}
+
+/*
+ * Widen a node's summary by that of a child or, in a leaf, of an entry.
+ * Returns whether the change matters to its parent.
+ */
+static bool
+absorb(TreeNode *node, unsigned index, const NodeSummary *part)
+{
+	NodeSummary *summary = node->summary;
+	bool		 widened =
+		(part->layers & ~summary->layers) != 0 || part->reach > summary->reach;
+
+	summary->layers |= part->layers;
+	if (node_level(node->name) == 0)
+	{
+		if (part->other_reach > summary->other_reach)
+			summary->other_reach = part->other_reach;
+	}
+	else if (index != node->detail)
+	{
+		float shorter = part->reach > summary->reach ? summary->reach : part->reach;
+
+		if (shorter > summary->other_reach)
+			summary->other_reach = shorter;
+		if (part->reach > summary->reach)
+			node->detail = index;
+	}
+	if (part->reach > summary->reach)
+		summary->reach = part->reach;
+	return widened;
+}
+
+/* Widen the summaries from a leaf up, after it gained an entry. */
+void
+summary_widen(const Arena *arena, const Tree *tree, TreeNode *node, const Entry *entry)
+{
+	NodeSummary part = summary_of_entry(tree, entry);
+	unsigned	index = 0;
+
+	while (absorb(node, index, &part) && node->name != NODE_ROOT)
+	{
+		index = node_index(node->name);
+		node = tree_probe(arena, tree, node_parent(node->name));
+	}
+}
+
+/*
+ * Compute a node's summary from its parts.  The old one is a bound, so stop on
+ * reaching it, which is nearly always at once.
+ */
+static void
+summarize(const Arena *arena, const Tree *tree, TreeNode *node)
+{
+	NodeSummary *summary = node->summary;
+	NodeSummary	 old = *summary;
+	bool		 is_leaf = node_level(node->name) == 0;
+	uint64_t	 children = is_leaf ? 0 : node->u.children;
+	uint32_t	 marks = is_leaf ? node->u.leaf.count : 0;
+
+	*summary = (NodeSummary){0, 0, 0};
+	while (children != 0 || marks > 0)
+	{
+		if (is_leaf)
+		{
+			NodeSummary part = summary_of_entry(
+				tree, arena_at(arena, leaf_marks(arena, node)[--marks].entry));
+
+			(void) absorb(node, 0, &part);
+		}
+		else
+		{
+			unsigned index = __builtin_ctzll(children);
+
+			(void) absorb(
+				node, index,
+				tree_probe(arena, tree, node_child(node->name, index))->summary);
+			children &= children - 1;
+		}
+		if (summary->layers == old.layers && summary->reach == old.reach &&
+			summary->other_reach == old.other_reach)
+			break;
+	}
+}
+
+/*
+ * Tighten the summaries from a node up, after it lost a part.
+ *
+ * A pile of n entries is summarized again on only one in n / 64 removals, or
+ * emptying it could take quadratic time.  In between, its bounds are loose.
+ */
+void
+summary_tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary lost)
+{
+	for (;; name = node_parent(name))
+	{
+		TreeNode   *node = tree_probe(arena, tree, name);
+		NodeSummary old = node->summary[0];
+		bool		is_leaf = node_level(name) == 0;
+		uint32_t	count = node->u.leaf.count;
+
+		if (is_leaf && count > 256)
+		{
+			if (tree->removals % (count / 64) != 0)
+				return;
+		}
+		else if (lost.layers == 0 &&
+				 (lost.reach == 0 ||
+				  lost.reach < (is_leaf ? old.reach : old.other_reach)))
+			return;
+
+		summarize(arena, tree, node);
+		if (name == NODE_ROOT)
+			return;
+		lost.layers = old.layers & ~node->summary->layers;
+		lost.reach = node->summary->reach < old.reach ? old.reach : 0;
+	}
+}

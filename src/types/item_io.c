@@ -1,0 +1,243 @@
+/*
+ * item_io.c
+ *		Text and binary I/O of planeitem and planebox.
+ *
+ * In binary, an item is x, y, z as float8 and then the plane name in the
+ * client's encoding.  A box is its low corner and then its high one.
+ */
+#include "postgres.h"
+
+#include "common/shortest_dec.h"
+#include "libpq/pqformat.h"
+#include "mb/pg_wchar.h"
+
+#include "types/item.h"
+#include "types/item_io.h"
+#include "types/item_json.h"
+
+/* How much of a bad literal an error message repeats, in bytes. */
+#define MAX_ECHO 200
+
+/* A SQL_ASCII database most likely holds UTF-8. */
+static bool
+database_is_utf8(void)
+{
+	return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+}
+
+Literal
+io_begin(const char *input)
+{
+	return (Literal){.next = input, .utf8 = database_is_utf8()};
+}
+
+/* The end of a hint, if the UTF-8 input has a character that only looks right. */
+static const char *
+lookalike_advice(const char *input)
+{
+	static const struct
+	{
+		const char *characters[3];
+		const char *advice;
+	} kinds[] = {
+		{{"\xef\xbc\x88", "\xef\xbc\x89", "\xef\xbc\x8c"},
+		 ", with ASCII parentheses and commas, not full-width ones"},
+		{{"\xe2\x80\x9c", "\xe2\x80\x9d", "\xe2\x80\x9e"},
+		 ", with straight double quotes, not curly ones"},
+		{{"\xe2\x80\x91", "\xe2\x80\x93", "\xe2\x80\x94"},
+		 ", with \"-\" for a minus sign, not a typographic dash"},
+	};
+
+	for (size_t i = 0; i < lengthof(kinds); i++)
+	{
+		for (size_t j = 0; j < lengthof(kinds[i].characters); j++)
+		{
+			if (strstr(input, kinds[i].characters[j]) != NULL)
+				return kinds[i].advice;
+		}
+	}
+	return "";
+}
+
+/* Report a parser's fault.  Returns only if escontext is soft. */
+void
+io_report(const Literal *in, const char *type, const char *input, const char *example,
+		  Node *escontext)
+{
+	int shown = pg_mbcliplen(
+		input, (int) strnlen(input, MAX_ECHO + MAX_MULTIBYTE_CHAR_LEN), MAX_ECHO);
+
+	errsave(escontext,
+			errcode(in->overflow ? ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE
+								 : ERRCODE_INVALID_TEXT_REPRESENTATION),
+			errmsg("invalid input syntax for type %s: \"%.*s%s\"", type, shown, input,
+				   input[shown] == '\0' ? "" : "..."),
+			errdetail("%s", in->fault),
+			errhint("A %s looks like %s%s.", type, example,
+					in->utf8 ? lookalike_advice(input) : ""));
+}
+
+/* The shortest text that reads back exactly, whatever extra_float_digits is. */
+void
+io_append_number(StringInfo out, double value)
+{
+	char digits[DOUBLE_SHORTEST_DECIMAL_LEN];
+
+	appendBinaryStringInfo(out, digits, double_to_shortest_decimal_bufn(value, digits));
+}
+
+void
+io_append_point(StringInfo out, const double pos[3])
+{
+	for (int i = 0; i < 3; i++)
+	{
+		appendStringInfoChar(out, i == 0 ? '(' : ',');
+		io_append_number(out, pos[i]);
+	}
+	appendStringInfoChar(out, ')');
+}
+
+void
+io_send_point(StringInfo out, const double pos[3])
+{
+	for (int i = 0; i < 3; i++)
+		pq_sendfloat8(out, pos[i]);
+}
+
+void
+io_receive_point(StringInfo in, double pos[3])
+{
+	for (int i = 0; i < 3; i++)
+		pos[i] = pq_getmsgfloat8(in);
+}
+
+PG_FUNCTION_INFO_V1(planeitem_in);
+Datum
+planeitem_in(PG_FUNCTION_ARGS)
+{
+	char   *input = PG_GETARG_CSTRING(0);
+	Literal in = io_begin(input);
+	char	plane[GEOM_MAX_PLANE_NAME];
+	size_t	length;
+	double	pos[3];
+
+	if (literal_is_json(&in))
+		PG_RETURN_POINTER(
+			item_from_json_text(unconstify(char *, in.next), fcinfo->context));
+	if (!literal_item(&in, plane, &length, pos))
+	{
+		io_report(&in, "planeitem", input, "overworld(10,20,0)", fcinfo->context);
+		PG_RETURN_NULL();
+	}
+	PG_RETURN_POINTER(item_make(plane, (int) length, pos, fcinfo->context));
+}
+
+PG_FUNCTION_INFO_V1(planeitem_out);
+Datum
+planeitem_out(PG_FUNCTION_ARGS)
+{
+	PlaneItem	  *item = PG_GETARG_PLANEITEM(0);
+	char		  *plane = pnstrdup(item->plane, item_plane_length(item));
+	StringInfoData out;
+
+	initStringInfo(&out);
+	if (literal_needs_quotes(plane, database_is_utf8()))
+	{
+		appendStringInfoChar(&out, '"');
+		for (const char *p = plane; *p != '\0'; p++)
+		{
+			if (*p == '"')
+				appendStringInfoChar(&out, '"');
+			appendStringInfoChar(&out, *p);
+		}
+		appendStringInfoChar(&out, '"');
+	}
+	else
+		appendStringInfoString(&out, plane);
+	io_append_point(&out, item->pos);
+	PG_RETURN_CSTRING(out.data);
+}
+
+PG_FUNCTION_INFO_V1(planeitem_recv);
+Datum
+planeitem_recv(PG_FUNCTION_ARGS)
+{
+	StringInfo in = (StringInfo) PG_GETARG_POINTER(0);
+	double	   pos[3];
+	char	  *plane;
+	int		   length;
+
+	io_receive_point(in, pos);
+	plane = pq_getmsgtext(in, in->len - in->cursor, &length);
+	PG_RETURN_POINTER(item_make(plane, length, pos, NULL));
+}
+
+PG_FUNCTION_INFO_V1(planeitem_send);
+Datum
+planeitem_send(PG_FUNCTION_ARGS)
+{
+	PlaneItem	  *item = PG_GETARG_PLANEITEM(0);
+	StringInfoData out;
+
+	pq_begintypsend(&out);
+	io_send_point(&out, item->pos);
+	pq_sendtext(&out, item->plane, item_plane_length(item));
+	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
+}
+
+PG_FUNCTION_INFO_V1(planebox_in);
+Datum
+planebox_in(PG_FUNCTION_ARGS)
+{
+	char   *input = PG_GETARG_CSTRING(0);
+	Literal in = io_begin(input);
+	double	a[3];
+	double	b[3];
+
+	if (!literal_box(&in, a, b))
+	{
+		io_report(&in, "planebox", input, "(0,0,-5),(50,50,5)", fcinfo->context);
+		PG_RETURN_NULL();
+	}
+	PG_RETURN_POINTER(box_make(a, b, fcinfo->context));
+}
+
+PG_FUNCTION_INFO_V1(planebox_out);
+Datum
+planebox_out(PG_FUNCTION_ARGS)
+{
+	GeomBox		  *box = PG_GETARG_PLANEBOX(0);
+	StringInfoData out;
+
+	initStringInfo(&out);
+	io_append_point(&out, box->lo);
+	appendStringInfoChar(&out, ',');
+	io_append_point(&out, box->hi);
+	PG_RETURN_CSTRING(out.data);
+}
+
+PG_FUNCTION_INFO_V1(planebox_recv);
+Datum
+planebox_recv(PG_FUNCTION_ARGS)
+{
+	StringInfo in = (StringInfo) PG_GETARG_POINTER(0);
+	double	   a[3];
+	double	   b[3];
+
+	io_receive_point(in, a);
+	io_receive_point(in, b);
+	PG_RETURN_POINTER(box_make(a, b, NULL));
+}
+
+PG_FUNCTION_INFO_V1(planebox_send);
+Datum
+planebox_send(PG_FUNCTION_ARGS)
+{
+	GeomBox		  *box = PG_GETARG_PLANEBOX(0);
+	StringInfoData out;
+
+	pq_begintypsend(&out);
+	io_send_point(&out, box->lo);
+	io_send_point(&out, box->hi);
+	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
+}
