@@ -11,10 +11,6 @@
 
 #include "api/call.h"
 
-/* A result row is an id, then a prefix of x, y, z and the value. */
-StaticAssertDecl(offsetof(Hit, value) == 4 * sizeof(int64),
-				 "a Hit must start like a result row");
-
 void
 call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind, unsigned fields)
 {
@@ -224,12 +220,26 @@ call_put_values(Call *call, Datum *values, bool *nulls)
 	tuplestore_putvalues(call->rows, call->site->desc, values, nulls);
 }
 
-/* Return the rows so far, and then one for each hit. */
+/* Add a row of id, x, y and z, and of the measure if the result has a fifth column. */
+void
+call_put_hit(Call *call, const Hit *hit, double measure)
+{
+	struct
+	{
+		int64  id;
+		double pos[3];
+		double measure;
+	} row = {hit->id, {hit->pos[0], hit->pos[1], hit->pos[2]}, measure};
+
+	call_put_packed(call, &row);
+}
+
+/* Return the rows so far, and then one for each hit, with its distance. */
 Datum
 call_return_hits(Call *call)
 {
 	for (size_t i = 0; i < call->search.count; i++)
-		call_put_packed(call, &call->search.hits[i]);
+		call_put_hit(call, &call->search.hits[i], call->search.hits[i].distance);
 	return call_return(call);
 }
 

@@ -47,6 +47,7 @@ extern void call_search(Call *call);
 
 /* Returning a set. */
 extern void	 call_put_packed(Call *call, const void *columns);
+extern void	 call_put_hit(Call *call, const Hit *hit, double measure);
 extern void	 call_put_values(Call *call, Datum *values, bool *nulls);
 extern Datum call_return_hits(Call *call);
 extern Datum call_return(Call *call);

@@ -46,23 +46,36 @@ same_values(const ForestRow *a, const ForestRow *b)
 		   x->stamp == y->stamp && x->null_stamp == y->null_stamp;
 }
 
-/* Clears the "fresh" flag of each hit that the table accounts for. */
+static int
+compare_tids(const void *tid, const void *hit)
+{
+	int64 other = hit_tid(hit);
+
+	return (*(const int64 *) tid > other) - (*(const int64 *) tid < other);
+}
+
+/* Find a row among the hits, which are sorted by TID, and set its flag in matched. */
 static void
-check_row(Call *call, StoreSource *source, const Search *search, HeapTuple tuple)
+check_row(Call *call, StoreSource *source, const Search *search, bool *matched,
+		  HeapTuple tuple)
 {
 	ForestRow row;
 	ForestRow stored;
+	int64	  tid;
 	Hit		 *hit;
 
 	if (!row_read(&source->layout, tuple, &row))
 		return;
-	hit = hits_find(search, entry_key(&row.entry));
+	tid = entry_key(&row.entry);
+	hit = search->count > 0
+			  ? bsearch(&tid, search->hits, search->count, sizeof(Hit), compare_tids)
+			  : NULL;
 	if (hit == NULL)
 	{
 		report(call, source, &row.entry, "the row is missing from the trees");
 		return;
 	}
-	hit->fresh = false;
+	matched[hit - search->hits] = true;
 	if (store_fetch(source, &tuple->t_self, &stored) && !same_values(&row, &stored))
 		report(call, source, &row.entry, "the trees have other values for the row");
 }
@@ -71,8 +84,9 @@ static void
 check_heap(Call *call, StoreSource *source)
 {
 	const char	 *fault = store_validate(source);
-	MapQuery	  query = {.kind = QUERY_BOX, .by_key = true};
+	MapQuery	  query = {.kind = QUERY_BOX};
 	Search		  search = {0};
+	bool		 *matched;
 	MemoryContext row_context;
 	Relation	  rel;
 	TableScanDesc scan;
@@ -86,7 +100,8 @@ check_heap(Call *call, StoreSource *source)
 	geom_box_everywhere(&query.box);
 	if (!store_search(source, &query, GetActiveSnapshot(), &search))
 		return;
-	hits_sort_by_id(&search);
+	hits_sort_by_tid(&search);
+	matched = palloc_extended(search.count, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
 
 	row_context = AllocSetContextCreate(CurrentMemoryContext, "planetree check",
 										ALLOCSET_SMALL_SIZES);
@@ -96,7 +111,7 @@ check_heap(Call *call, StoreSource *source)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(row_context);
 
-		check_row(call, source, &search, tuple);
+		check_row(call, source, &search, matched, tuple);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
 	}
@@ -109,8 +124,8 @@ check_heap(Call *call, StoreSource *source)
 		ItemPointerData tid;
 		ForestRow		stored;
 
-		key_to_tid(search.hits[i].id, &tid);
-		if (search.hits[i].fresh && store_fetch(source, &tid, &stored))
+		key_to_tid(hit_tid(&search.hits[i]), &tid);
+		if (!matched[i] && store_fetch(source, &tid, &stored))
 			report(call, source, &stored.entry,
 				   "the trees have a row that the table does not");
 	}

@@ -102,7 +102,7 @@ put_events(Call *call, known_hash *known, double enter_radius)
 		entry = known_lookup(known, hit->id);
 		if (entry != NULL)
 			entry->stays = true;
-		if (entry != NULL ? hit->fresh : hit->value <= enter_radius)
+		if (entry != NULL ? hit->changed : hit->distance <= enter_radius)
 			put_event(call, hit->id, entry != NULL ? stay : enter, hit->pos);
 	}
 

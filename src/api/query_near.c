@@ -46,7 +46,7 @@ planemap_nearest(PG_FUNCTION_ARGS)
 	call.query.radius = call_number(&call, 6, "max_distance", INFINITY);
 	call.empty |= k == 0 || call.query.radius < 0;
 	call_search(&call);
-	hits_sort_by_value(&call.search);
+	hits_sort_by_rank(&call.search, &call.query);
 	return call_return_hits(&call);
 }
 
@@ -108,8 +108,10 @@ planemap_sweep(PG_FUNCTION_ARGS)
 	check_same_plane(PG_GETARG_PLANEITEM(0), PG_GETARG_PLANEITEM(1));
 	memcpy(call.query.b, PG_GETARG_PLANEITEM(1)->pos, sizeof(call.query.b));
 	call_search(&call);
-	hits_sort_by_value(&call.search);
-	return call_return_hits(&call);
+	hits_sort_by_fraction(&call.search);
+	for (size_t i = 0; i < call.search.count; i++)
+		call_put_hit(&call, &call.search.hits[i], call.search.hits[i].fraction);
+	return call_return(&call);
 }
 
 static void

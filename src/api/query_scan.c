@@ -70,7 +70,7 @@ planemap_scan(PG_FUNCTION_ARGS)
 			call_put_values(&call, (Datum[4]){Int64GetDatum(special.id)},
 							(bool[]){false, true, true, true});
 		else
-			call_put_packed(&call, &special);
+			call_put_hit(&call, &special, 0);
 	}
 	return call_return_hits(&call);
 }

@@ -161,10 +161,11 @@ planemap_svg(PG_FUNCTION_ARGS)
 		width, height, width, height, width, height);
 	for (size_t i = 0; i < search->count; i++)
 	{
-		if (i > 0 && search->hits[i].value == search->hits[i - 1].value)
+		NodeName leaf = frame_leaf(&search->frame, search->hits[i].pos);
+
+		if (i > 0 && leaf == frame_leaf(&search->frame, search->hits[i - 1].pos))
 			continue;
-		append_cell(&out, &view, &search->frame,
-					frame_leaf(&search->frame, search->hits[i].pos));
+		append_cell(&out, &view, &search->frame, leaf);
 		cells++;
 	}
 

@@ -1,6 +1,6 @@
 /*
  * hits.c
- *		Sorting, finding and counting a search's hits.
+ *		Sorting and counting a search's hits.
  */
 #include "postgres.h"
 
@@ -8,17 +8,61 @@
 
 #include "map/hits.h"
 
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
+static inline int
+compare_ranks(const Hit *a, const Hit *b, const MapQuery *query)
+{
+	return query_ranks_before(query, a, b) ? -1 : query_ranks_before(query, b, a);
+}
+
+static inline int
+compare_fractions(const Hit *a, const Hit *b)
+{
+	return a->fraction != b->fraction ? COMPARE(a->fraction, b->fraction)
+									  : COMPARE(a->id, b->id);
+}
+
+static int
+compare_leaves(const void *one, const void *other, void *frame)
+{
+	const Hit *a = one;
+	const Hit *b = other;
+	uint64	   a_path = node_path(frame_leaf(frame, a->pos));
+	uint64	   b_path = node_path(frame_leaf(frame, b->pos));
+
+	CHECK_FOR_INTERRUPTS();
+	return a_path != b_path ? COMPARE(a_path, b_path) : COMPARE(a->id, b->id);
+}
+
 #define ST_SORT sort_by_id
 #define ST_ELEMENT_TYPE Hit
-#define ST_COMPARE(a, b) (((a)->id > (b)->id) - ((a)->id < (b)->id))
+#define ST_COMPARE(a, b) COMPARE((a)->id, (b)->id)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
-#define ST_SORT sort_by_value
+#define ST_SORT sort_by_tid
 #define ST_ELEMENT_TYPE Hit
-#define ST_COMPARE(a, b) (hit_precedes(a, b) ? -1 : hit_precedes(b, a))
+#define ST_COMPARE(a, b) COMPARE(hit_tid(a), hit_tid(b))
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+#define ST_SORT sort_by_rank
+#define ST_ELEMENT_TYPE Hit
+#define ST_COMPARE_ARG_TYPE const MapQuery
+#define ST_COMPARE(a, b, query) compare_ranks(a, b, query)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+#define ST_SORT sort_by_fraction
+#define ST_ELEMENT_TYPE Hit
+#define ST_COMPARE(a, b) compare_fractions(a, b)
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
@@ -31,42 +75,36 @@ hits_sort_by_id(Search *search)
 		sort_by_id(search->hits, search->count);
 }
 
-/* By value, then id. */
 void
-hits_sort_by_value(Search *search)
+hits_sort_by_tid(Search *search)
 {
 	if (search->count > 1)
-		sort_by_value(search->hits, search->count);
+		sort_by_tid(search->hits, search->count);
 }
 
-/* In depth-first order, then by id.  Each value becomes the path of its leaf. */
+/* Nearest first, with ties broken as the query says. */
+void
+hits_sort_by_rank(Search *search, const MapQuery *query)
+{
+	if (search->count > 1)
+		sort_by_rank(search->hits, search->count, query);
+}
+
+/* By fraction, and then by id. */
+void
+hits_sort_by_fraction(Search *search)
+{
+	if (search->count > 1)
+		sort_by_fraction(search->hits, search->count);
+}
+
+/* By their cells, in depth-first order of the search's frame, and then by id. */
 void
 hits_sort_by_leaf(Search *search)
 {
-	for (size_t i = 0; i < search->count; i++)
-		search->hits[i].value =
-			(double) node_path(frame_leaf(&search->frame, search->hits[i].pos));
-	hits_sort_by_value(search);
-}
-
-/* The first hit with this id, or NULL.  The hits are sorted by id. */
-Hit *
-hits_find(const Search *search, int64 id)
-{
-	size_t first = 0;
-	size_t end = search->count;
-
-	while (first < end)
-	{
-		size_t middle = first + (end - first) / 2;
-
-		if (search->hits[middle].id < id)
-			first = middle + 1;
-		else
-			end = middle;
-	}
-	return first < search->count && search->hits[first].id == id ? &search->hits[first]
-																 : NULL;
+	if (search->count > 1)
+		qsort_arg(search->hits, search->count, sizeof(Hit), compare_leaves,
+				  &search->frame);
 }
 
 /* Count the hits inside and outside the frame of the tree that they came from. */

@@ -57,6 +57,7 @@ typedef struct MapScanState
 	PlaneName	  plane;
 	Search		  search;
 	size_t		  next_hit;
+	Hit			  last_hit;
 	unsigned	  reading; /* the step that table_scan is in, or 0 */
 	TableScanDesc table_scan;
 	HeapTupleData tuple;
@@ -96,7 +97,7 @@ evaluate_clauses(MapScanState *state)
 	bool	  impossible = false;
 	Datum	  value;
 
-	*query = (MapQuery){.kind = QUERY_BOX, .radius = INFINITY, .by_key = true};
+	*query = (MapQuery){.kind = QUERY_BOX, .radius = INFINITY, .ties_by_tid = true};
 	geom_box_everywhere(&query->box);
 	if (evaluate_key(state, KEY_BOX, &value, &impossible))
 		query->box = *DatumGetPlaneBox(value);
@@ -227,7 +228,7 @@ run_search(MapScanState *state)
 
 	search->count = state->next_hit = 0;
 	shared = search_shared(state);
-	if (state->map != NULL && !query->has_after)
+	if (state->map != NULL && query->after == NULL)
 		store_count_scan(state->map->counters, !shared);
 	if (!shared && !ordered && state->table_reads == 0)
 	{
@@ -243,15 +244,14 @@ run_search(MapScanState *state)
 
 	if (!ordered)
 	{
-		hits_sort_by_id(search);
+		hits_sort_by_tid(search);
 		return;
 	}
-	hits_sort_by_value(search);
+	hits_sort_by_rank(search, query);
 	if (search->count == query->k)
 	{
-		query->has_after = true;
-		query->after_distance = search->hits[search->count - 1].value;
-		query->after_id = search->hits[search->count - 1].id;
+		state->last_hit = search->hits[search->count - 1];
+		query->after = &state->last_hit;
 		query->k *= 4;
 		state->steps |= STEP_SEARCH;
 	}
@@ -358,7 +358,7 @@ next_row(ScanState *node)
 		CHECK_FOR_INTERRUPTS();
 		if (state->next_hit < state->search.count)
 		{
-			if (fetch_row(state, state->search.hits[state->next_hit++].id, slot))
+			if (fetch_row(state, hit_tid(&state->search.hits[state->next_hit++]), slot))
 				return slot;
 		}
 		else if (state->reading != 0)

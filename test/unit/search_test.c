@@ -68,10 +68,13 @@ give_up(Search *search)
 static const SearchHost quiet_host = {resize, visible, carry_on};
 static const SearchHost busy_host = {resize, visible, meddle};
 
+/* The query whose order compare_hits() follows. */
+static const MapQuery *ranking;
+
 static int
 compare_hits(const void *a, const void *b)
 {
-	return hit_precedes(a, b) ? -1 : hit_precedes(b, a);
+	return query_ranks_before(ranking, a, b) ? -1 : query_ranks_before(ranking, b, a);
 }
 
 static double
@@ -87,26 +90,27 @@ define_hit(const World *world, const MapQuery *query, const ForestRow *row, Hit 
 	const Entry *entry = &row->entry;
 	unsigned	 fields = query->fields & world->state.fields;
 	double		 reach = fields & ENTRY_REACH ? entry->reach : 0;
-	Hit			 after = {.id = query->after_id, .value = query->after_distance};
 
 	if (!plane_name_equal(&row->plane, query->plane) || entry->xmin == XMIN_INVISIBLE ||
 		((fields & ENTRY_LAYERS) && !(entry->layers & query->mask)) ||
 		(query->has_exclude && entry->id == query->exclude))
 		return false;
 
-	*hit = (Hit){.id = query->by_key ? entry_key(entry) : entry->id,
+	*hit = (Hit){.id = entry->id,
 				 .pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
-				 .value = reach,
-				 .fresh = !(fields & ENTRY_STAMP) || entry->null_stamp ||
-						  entry->stamp > query->since};
+				 .reach = reach,
+				 .block = entry->block,
+				 .offset = entry->offset,
+				 .changed = !(fields & ENTRY_STAMP) || entry->null_stamp ||
+							entry->stamp > query->since};
 	if (query->kind == QUERY_BOX)
 		return geom_box_contains(&query->box, entry->pos);
 	if (query->kind == QUERY_SWEEP)
 		return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
-							&hit->value);
-	hit->value = distance(entry->pos, query->a, query->flat);
-	return hit->value <= query->radius + reach &&
-		   (!query->has_after || hit_precedes(&after, hit));
+							&hit->fraction);
+	hit->distance = distance(entry->pos, query->a, query->flat);
+	return hit->distance <= query->radius + (query->kind == QUERY_SENSE ? reach : 0) &&
+		   (query->after == NULL || query_ranks_before(query, query->after, hit));
 }
 
 /* Mostly on or near a row, where the borders are. */
@@ -151,7 +155,7 @@ random_query(const World *world, QueryKind kind, const PlaneName *plane)
 								   .plane = plane,
 								   .k = random_below(10) ? 1 + random_below(20) : 2 * ROWS,
 								   .flat = around && random_below(3) == 0,
-								   .by_key = random_below(5) == 0,
+								   .ties_by_tid = random_below(5) == 0,
 								   .fields = (around ? 0 : ENTRY_REACH) | ENTRY_STAMP |
 											 (random_below(3) ? 0 : ENTRY_LAYERS),
 								   .mask = masks[random_below(COUNT_OF(masks))],
@@ -177,10 +181,13 @@ random_query(const World *world, QueryKind kind, const PlaneName *plane)
 	if (kind == QUERY_NEAREST && random_below(3) == 0)
 	{
 		const Entry *last = &world->rows[random_below(world->capacity)].entry;
+		static Hit	 after;
 
-		query.has_after = true;
-		query.after_distance = distance(last->pos, query.a, query.flat);
-		query.after_id = query.by_key ? entry_key(last) : last->id;
+		after = (Hit){.id = last->id,
+					  .distance = distance(last->pos, query.a, query.flat),
+					  .block = last->block,
+					  .offset = last->offset};
+		query.after = &after;
 	}
 	return query;
 }
@@ -195,6 +202,7 @@ check_query(World *world, const MapQuery *query, const SearchHost *host)
 
 	for (int key = 0; key < world->capacity; key++)
 		count += define_hit(world, query, &world->rows[key], &wanted[count]);
+	ranking = query;
 	qsort(wanted, count, sizeof(Hit), compare_hits);
 	if (query->kind == QUERY_NEAREST && count > query->k)
 		count = query->k;
@@ -207,9 +215,11 @@ check_query(World *world, const MapQuery *query, const SearchHost *host)
 	{
 		const Hit *hit = &search.hits[i];
 
-		same = compare_hits(hit, &wanted[i]) == 0 && hit->fresh == wanted[i].fresh &&
-			   hit->pos[0] == wanted[i].pos[0] && hit->pos[1] == wanted[i].pos[1] &&
-			   hit->pos[2] == wanted[i].pos[2];
+		same = compare_hits(hit, &wanted[i]) == 0 && hit->id == wanted[i].id &&
+			   hit_tid(hit) == hit_tid(&wanted[i]) &&
+			   hit->fraction == wanted[i].fraction && hit->reach == wanted[i].reach &&
+			   hit->changed == wanted[i].changed && hit->pos[0] == wanted[i].pos[0] &&
+			   hit->pos[1] == wanted[i].pos[1] && hit->pos[2] == wanted[i].pos[2];
 	}
 	if (!CHECK(same) && check_failures <= 5)
 		printf("# kind %d, shape %d at %g of size %g, extent %g: %zu hits for %zu\n",
@@ -465,7 +475,7 @@ check_pairs(World *world)
 		{
 			double gap = a->id < b->id ? distance(a->pos, b->pos, job.flat) : NAN;
 
-			if (gap <= job.radius + a->value + b->value)
+			if (gap <= job.radius + a->reach + b->reach)
 				add_pair(&job, a->id, b->id, gap);
 		}
 	}

@@ -37,8 +37,8 @@ update_limit(Walk *walk)
 	const Search   *search = walk->cursor->search;
 	const MapQuery *query = walk->cursor->query;
 	const Frame	   *frame = &walk->cursor->tree.frame;
-	double	limit = search->count == query->k ? search->hits[0].value : query->radius;
-	double	steps;
+	double limit = search->count == query->k ? search->hits[0].distance : query->radius;
+	double steps;
 	GeomBox box;
 
 	if (limit == walk->limit)
@@ -69,15 +69,16 @@ gap2(double place, uint32_t first, uint32_t end)
 }
 
 static void
-heap_add(Search *search, size_t k, const Hit *hit)
+heap_add(Search *search, const MapQuery *query, const Hit *hit)
 {
+	size_t k = query->k;
 	Hit	  *heap = search->hits;
 	size_t hole = 0;
 
 	if (search->count < k)
 	{
 		for (hole = search->count++;
-			 hole > 0 && hit_precedes(&heap[(hole - 1) / 2], hit);
+			 hole > 0 && query_ranks_before(query, &heap[(hole - 1) / 2], hit);
 			 hole = (hole - 1) / 2)
 			heap[hole] = heap[(hole - 1) / 2];
 	}
@@ -85,8 +86,9 @@ heap_add(Search *search, size_t k, const Hit *hit)
 	{
 		for (size_t child = 1; child < k; child = 2 * hole + 1)
 		{
-			child += child + 1 < k && hit_precedes(&heap[child], &heap[child + 1]);
-			if (!hit_precedes(hit, &heap[child]))
+			child += child + 1 < k &&
+					 query_ranks_before(query, &heap[child], &heap[child + 1]);
+			if (!query_ranks_before(query, hit, &heap[child]))
 				break;
 			heap[hole] = heap[child];
 			hole = child;
@@ -101,7 +103,6 @@ offer_entries(Walk *walk, const ArenaRef *refs, int count)
 	const Cursor   *cursor = walk->cursor;
 	const MapQuery *query = cursor->query;
 	Search		   *search = cursor->search;
-	Hit				after = {.id = query->after_id, .value = query->after_distance};
 
 	for (int i = 0; i < count; i++)
 		__builtin_prefetch(arena_at(cursor->arena, refs[i]));
@@ -109,16 +110,18 @@ offer_entries(Walk *walk, const ArenaRef *refs, int count)
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *entry = arena_at(cursor->arena, refs[i]);
-		double		 distance = cursor_distance(cursor, entry);
+		double		 distance = query_distance(query, entry->pos);
 		Hit			 hit;
 
 		if (distance > walk->limit || !cursor_wants_entry(cursor, entry))
 			continue;
-		hit = cursor_hit(cursor, entry, distance);
-		if ((search->count < query->k || hit_precedes(&hit, &search->hits[0])) &&
-			(!query->has_after || hit_precedes(&after, &hit)) &&
+		hit = cursor_hit(cursor, entry);
+		hit.distance = distance;
+		if ((search->count < query->k ||
+			 query_ranks_before(query, &hit, &search->hits[0])) &&
+			(query->after == NULL || query_ranks_before(query, query->after, &hit)) &&
 			cursor_sees(cursor, entry))
-			heap_add(search, query->k, &hit);
+			heap_add(search, query, &hit);
 	}
 	search->entries += count;
 	search->work += count;

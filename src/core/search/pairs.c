@@ -135,7 +135,7 @@ build_group(Join *join, size_t first, size_t end, bool ordered)
 	{
 		ordered = false;
 		for (size_t i = first; i < end; i++)
-			widen_group(&group, job->hits[i].pos, job->hits[i].pos, job->hits[i].value);
+			widen_group(&group, job->hits[i].pos, job->hits[i].pos, job->hits[i].reach);
 		if (end - first > GROUP_SIZE)
 			split = split_at_median(join, &group);
 	}
@@ -184,7 +184,7 @@ join_hits(const Join *join, const Group *one, const Group *other)
 	{
 		const Hit *hit = &job->hits[i];
 
-		if (one != other && too_far(join, hit->pos, hit->pos, hit->value, other))
+		if (one != other && too_far(join, hit->pos, hit->pos, hit->reach, other))
 			continue;
 		for (size_t j = one == other ? i + 1 : other->first; j < other->end; j++)
 		{
@@ -193,7 +193,7 @@ join_hits(const Join *join, const Group *one, const Group *other)
 			double	   distance = job->flat ? geom_flat_distance(a->pos, b->pos)
 											: geom_distance(a->pos, b->pos);
 
-			if (distance <= job->radius + a->value + b->value && a->id != b->id)
+			if (distance <= job->radius + a->reach + b->reach && a->id != b->id)
 				job->emit(job, a->id, b->id, distance);
 		}
 	}

@@ -12,7 +12,7 @@ typedef struct PairsJob PairsJob;
 /* The callbacks may longjmp: the job holds nothing but its scratch memory. */
 struct PairsJob
 {
-	Hit	  *hits; /* of a box search, so value is the reach; they are reordered */
+	Hit	  *hits; /* they are reordered */
 	size_t count;
 	Frame  frame; /* of the tree that they came from */
 	double radius;

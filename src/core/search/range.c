@@ -16,20 +16,20 @@
 
 typedef struct Walk
 {
-	Cursor	 *cursor;
-	bool	  uses_reach;
-	double	  range_reach; /* the reach that range allows for */
-	StepRange range;	   /* around the whole query */
-	bool	  round;	   /* is it a sphere? */
-	uint32_t  centre[3];   /* a sphere's, in steps */
-	Shell	  shell;	   /* that sphere, for the same reach */
-	double	  start[3];	   /* a sweep's way, in steps */
-	double	  way[3];
-	double	  slack; /* what rounding may have done to those */
-	int		  nleaves;
-	int		  ncandidates;
-	NodeName  leaves[MAX_LEAVES];
-	ArenaRef  candidates[MAX_CANDIDATES + SIEVE_SLACK];
+	Cursor	   *cursor;
+	QueryRegion region;
+	bool		uses_reach;
+	double		range_reach; /* the reach that range allows for */
+	StepRange	range;		 /* around the whole query */
+	uint32_t	centre[3];	 /* a sphere's, in steps */
+	Shell		shell;		 /* that sphere, for the same reach */
+	double		start[3];	 /* a sweep's way, in steps */
+	double		way[3];
+	double		slack; /* what rounding may have done to those */
+	int			nleaves;
+	int			ncandidates;
+	NodeName	leaves[MAX_LEAVES];
+	ArenaRef	candidates[MAX_CANDIDATES + SIEVE_SLACK];
 } Walk;
 
 static void
@@ -40,7 +40,7 @@ set_range(Walk *walk, double reach)
 	query_bounds(walk->cursor->query, reach, &box);
 	frame_range(&walk->cursor->tree.frame, &box, &walk->range);
 	walk->range_reach = reach;
-	if (walk->round)
+	if (walk->region == REGION_BALL)
 		walk->shell.outer =
 			cursor_gap_for(walk->cursor, walk->cursor->query->radius + reach);
 }
@@ -105,29 +105,11 @@ clip_sweep(const Walk *walk, NodeName name, double reach, StepRange *range)
 static inline const StepRange *
 range_in(Walk *walk, NodeName name, double reach, StepRange *scratch)
 {
-	if (walk->cursor->query->kind == QUERY_SWEEP)
+	if (walk->region == REGION_CAPSULE)
 		return clip_sweep(walk, name, reach, scratch) ? scratch : NULL;
 	if (reach != walk->range_reach)
 		set_range(walk, reach);
 	return &walk->range;
-}
-
-static inline bool
-matches(const Cursor *cursor, const Entry *entry, double *value)
-{
-	const MapQuery *query = cursor->query;
-	double			reach = cursor->fields & ENTRY_REACH ? entry->reach : 0;
-
-	if (query->kind == QUERY_BOX)
-	{
-		*value = reach;
-		return geom_box_contains(&query->box, entry->pos);
-	}
-	if (query->kind == QUERY_SWEEP)
-		return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
-							value);
-	*value = cursor_distance(cursor, entry);
-	return *value <= query->radius + reach;
 }
 
 /* Test the queued entries.  If they are certain, their coordinates need no test. */
@@ -151,11 +133,12 @@ drain_candidates(Walk *walk, bool certain)
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *entry = entries[i];
-		double value = certain && (cursor->fields & ENTRY_REACH) ? entry->reach : 0;
+		Hit			*hit = &search->hits[search->count];
 
-		if ((certain || matches(cursor, entry, &value)) &&
+		*hit = cursor_hit(cursor, entry);
+		if ((certain || query_matches(cursor->query, hit)) &&
 			cursor_wants_entry(cursor, entry) && cursor_sees(cursor, entry))
-			search->hits[search->count++] = cursor_hit(cursor, entry, value);
+			search->count++;
 	}
 	search->entries += count;
 	search->work += count;
@@ -188,7 +171,7 @@ queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
 	const Mark	*marks = leaf_marks(walk->cursor->arena, leaf);
 	float		 gaps[MAX_CANDIDATES + SIEVE_SLACK];
 
-	if (walk->round)
+	if (walk->region == REGION_BALL)
 		shell_place(&walk->shell, walk->centre, leaf->name);
 	walk->cursor->search->work += nmarks / 4 + 4;
 	for (uint32_t left = nmarks; left > 0;)
@@ -197,7 +180,7 @@ queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
 		int		  count = (int) (left < room ? left : room);
 		ArenaRef *kept = walk->candidates + walk->ncandidates;
 
-		walk->ncandidates += walk->round
+		walk->ncandidates += walk->region == REGION_BALL
 								 ? sieve->shell(marks, count, &walk->shell, kept, gaps)
 								 : sieve->box(marks, count, low, high, kept);
 		if (walk->ncandidates > MAX_CANDIDATES / 2)
@@ -256,7 +239,7 @@ drain_leaves(Walk *walk)
 		uint32_t low;
 		uint32_t high;
 
-		if (cursor->query->kind == QUERY_BOX &&
+		if (walk->region == REGION_BOX &&
 			wholly_inside(leaf->name, range, &cursor->query->box))
 			leaves[ninside++] = leaf;
 		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
@@ -280,7 +263,7 @@ children_in_range(Walk *walk, NodeName name, uint64_t children, double reach)
 	const StepRange *range = range_in(walk, name, reach, &scratch);
 
 	children &= range != NULL ? node_touched(name, range) : 0;
-	if (walk->cursor->query->kind == QUERY_SWEEP)
+	if (walk->region == REGION_CAPSULE)
 	{
 		for (uint64_t rest = children; rest != 0; rest &= rest - 1)
 		{
@@ -347,9 +330,9 @@ walk_region(Cursor *cursor)
 	int				count;
 
 	walk.cursor = cursor;
-	walk.uses_reach = query->kind != QUERY_BOX && (cursor->fields & ENTRY_REACH);
-	walk.round = query->kind == QUERY_WITHIN || query->kind == QUERY_SENSE;
-	if (walk.round)
+	walk.uses_reach = query_traits(query).adds_reach && (cursor->fields & ENTRY_REACH);
+	walk.region = query_traits(query).region;
+	if (walk.region == REGION_BALL)
 	{
 		cursor_centre(cursor, walk.centre);
 		walk.shell = (Shell){.flat = query->flat, .inner = -1};
@@ -357,7 +340,7 @@ walk_region(Cursor *cursor)
 	walk.nleaves = 0;
 	walk.ncandidates = 0;
 	walk.slack = 1;
-	for (int i = 0; i < 3 && query->kind == QUERY_SWEEP; i++)
+	for (int i = 0; i < 3 && walk.region == REGION_CAPSULE; i++)
 	{
 		walk.start[i] = frame_place(frame, i, query->a[i]);
 		walk.way[i] = frame_scale(frame, query->b[i] - query->a[i]);

@@ -4,23 +4,6 @@
  */
 #include "core/search/search_private.h"
 
-/* A box around everything that can match, among entries of at most this reach. */
-void
-query_bounds(const MapQuery *query, double reach, GeomBox *box)
-{
-	if (query->kind == QUERY_BOX)
-		*box = query->box;
-	else
-		geom_box_around(box, query->a, query->kind == QUERY_SWEEP ? query->b : query->a,
-						query->radius + reach);
-
-	if (query->flat)
-	{
-		box->lo[2] = -INFINITY;
-		box->hi[2] = INFINITY;
-	}
-}
-
 void
 search_reserve(Search *search, size_t more)
 {
@@ -86,7 +69,7 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 		more = cursor_load(&cursor);
 		if (cursor.tree.table == ARENA_NULL)
 			continue;
-		if (query->kind == QUERY_NEAREST)
+		if (query_traits(query).ranked)
 			walk_nearest(&cursor);
 		else
 			walk_region(&cursor);

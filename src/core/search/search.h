@@ -2,56 +2,13 @@
  * search.h
  *		Questions to a forest.
  *
- * Each kind of search is defined by a test on one entry, from geom.h.  The trees
+ * Each kind of search is defined by a test on one entry, in query.h.  The trees
  * only choose which entries to test.
  */
 #ifndef PLANETREE_SEARCH_H
 #define PLANETREE_SEARCH_H
 
-#include "core/trees/forest.h"
-
-typedef enum QueryKind
-{
-	QUERY_BOX,	   /* in box */
-	QUERY_WITHIN,  /* at most radius from a */
-	QUERY_SENSE,   /* at most radius + reach from a */
-	QUERY_SWEEP,   /* at most radius + reach from the way from a to b */
-	QUERY_NEAREST, /* of those within, the first k by distance, then id */
-} QueryKind;
-
-typedef struct MapQuery
-{
-	QueryKind		 kind;
-	const PlaneName *plane;
-	GeomBox			 box;
-	double			 a[3];
-	double			 b[3];
-	double			 radius; /* not negative, not NaN */
-	size_t			 k;		 /* positive */
-	bool			 flat;	 /* within and nearest: ignore z */
-	bool			 by_key; /* a hit's id is its entry's key */
-
-	/* The optional fields that the query reads, if the forest has them. */
-	unsigned fields;
-	uint64_t mask;	/* with ENTRY_LAYERS: keep entries that share a bit */
-	int64_t	 since; /* with ENTRY_STAMP: see Hit.fresh */
-	bool	 has_exclude;
-	int64_t	 exclude;
-
-	/* Nearest: go on after an earlier search's last hit. */
-	bool	has_after;
-	double	after_distance;
-	int64_t after_id;
-} MapQuery;
-
-typedef struct Hit
-{
-	int64_t id;
-	double	pos[3];
-	double	value; /* the distance or fraction; for a box, the reach */
-	bool	null_id;
-	bool	fresh; /* the stamp is NULL, greater than since, or not asked for */
-} Hit;
+#include "core/search/query.h"
 
 typedef struct Search Search;
 
@@ -86,16 +43,8 @@ struct Search
 	bool			  ended;   /* by pause */
 };
 
-/* Order by value, then id. */
-static inline bool
-hit_precedes(const Hit *a, const Hit *b)
-{
-	return a->value < b->value || (a->value == b->value && a->id < b->id);
-}
-
 /* search.c */
 extern void search_forest(Search *search, const Forest *forest, const MapQuery *query);
-extern void query_bounds(const MapQuery *query, double reach, GeomBox *box);
 
 /* estimate.c */
 extern double forest_estimate(const Forest *forest, const PlaneName *plane,

@@ -49,22 +49,18 @@ cursor_sees(const Cursor *cursor, const Entry *entry)
 		   cursor->search->host->visible(cursor->search, entry);
 }
 
-static inline double
-cursor_distance(const Cursor *cursor, const Entry *entry)
-{
-	return cursor->query->flat ? geom_flat_distance(entry->pos, cursor->query->a)
-							   : geom_distance(entry->pos, cursor->query->a);
-}
-
+/* An entry as a hit, with no distance or fraction yet. */
 static inline Hit
-cursor_hit(const Cursor *cursor, const Entry *entry, double value)
+cursor_hit(const Cursor *cursor, const Entry *entry)
 {
-	return (Hit){.id = cursor->query->by_key ? entry_key(entry) : entry->id,
+	return (Hit){.id = entry->id,
 				 .pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
-				 .value = value,
+				 .reach = cursor->fields & ENTRY_REACH ? entry->reach : 0,
+				 .block = entry->block,
+				 .offset = entry->offset,
 				 .null_id = entry->null_id,
-				 .fresh = !(cursor->fields & ENTRY_STAMP) || entry->null_stamp ||
-						  entry->stamp > cursor->query->since};
+				 .changed = !(cursor->fields & ENTRY_STAMP) || entry->null_stamp ||
+							entry->stamp > cursor->query->since};
 }
 
 /* The codes of a leaf's marks that a range takes in.  False if it misses the leaf. */
