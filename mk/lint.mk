@@ -1,47 +1,72 @@
-# "make lint" checks every source file, and "make format" lays them out.
-# The tools are those that .ci/run installs.
+# "make lint" checks every source file, and "make format" lays them out.  The tools
+# are those that .ci/run installs.
+#
+# Each language has targets of its own.  "make format-c lint-c" needs clang-format
+# and clang-tidy and nothing else, and LINT_C="FILE..." limits it to some files.
 
 find_sources = $(sort $(shell find . \( -name .git -o -name node_modules -o -path ./build \
 	-o -path './tmp_check*' \) -prune -o -type f \( $(1) \) -printf '%P\n'))
 find_scripts = $(shell grep -lE '^.!/.*\b$(1)$$' $(call find_sources,-perm -u+x ! -name '*.*') /dev/null)
 
-# The programs in docs/clients.md are checked like any other source.
-SNIPPETS = build/snippets/client.mjs build/snippets/client.py build/snippets/Client.java
 NODE_BIN = .ci/node_modules/.bin
 
-LINT_C = $(call find_sources,-name '*.[ch]')
+LINT_C = $(call find_sources,-name '*.[ch]' -o -name '*.cpp')
 LINT_SHELL = $(call find_sources,-name '*.sh') $(call find_scripts,(ba)?sh)
 LINT_PERL = $(call find_sources,-name '*.p[lm]') $(call find_scripts,perl)
-LINT_PYTHON = $(strip $(call find_sources,-name '*.py') $(call find_scripts,python3))
+LINT_PYTHON = $(call find_sources,-name '*.py') $(call find_scripts,python3)
 LINT_JS = $(call find_sources,-name '*.mjs' -o -name '*.js')
 LINT_WEB = $(LINT_JS) $(call find_sources,-name '*.html' -o -name '*.css')
 
-CLANG_FORMAT_JAVA = clang-format --style='{BasedOnStyle: Google, ColumnLimit: 88}'
-PRETTIER = $(NODE_BIN)/prettier --ignore-path=/dev/null --print-width=100 --log-level=warn
-LINTS = lint-c-format lint-c lint-shell lint-perl lint-python lint-java lint-js
+# These benchmarks include the headers of a peer: Embree, and Boost.
+LINT_PEERS = test/bench/walls/rays.c test/bench/core/rstar.cpp
 
-.PHONY: lint format $(LINTS)
+CLANG_TIDY_FLAGS = -Wall -fno-caret-diagnostics -D_GNU_SOURCE $(PG_CPPFLAGS) \
+	-isystem '$(includedir_server)' -isystem '$(includedir)'
+PRETTIER = $(NODE_BIN)/prettier --ignore-path=/dev/null --print-width=100 --log-level=warn
+
+LINTS = lint-frozen lint-c lint-peers lint-shell lint-perl lint-python lint-js
+FORMATS = format-c format-shell format-perl format-python format-js
+
+.PHONY: lint format $(LINTS) $(FORMATS) lint-c-format lint-c-layers lint-c-tidy
 
 lint: $(LINTS)
 
-format: .ci/node_modules
+format: $(FORMATS)
+
+lint-frozen:
+	scripts/check-frozen
+
+format-c:
 	clang-format -i $(LINT_C)
-	shfmt -w $(LINT_SHELL)
-	perltidy --backup-and-modify-in-place --backup-file-extension=/ $(LINT_PERL)
-	$(if $(LINT_PYTHON),black --quiet $(LINT_PYTHON))
-	$(PRETTIER) --write $(LINT_WEB)
+
+lint-c: lint-c-format lint-c-layers lint-c-tidy
 
 lint-c-format:
 	clang-format --dry-run --Werror $(LINT_C)
 
-lint-c:
-	printf '%s\n' $(filter %.c,$(LINT_C)) | xargs -P "$$(nproc)" -I{} \
-		clang-tidy --quiet {} -- -std=gnu99 -Wall -fno-caret-diagnostics -D_GNU_SOURCE \
-			$(PG_CPPFLAGS) -isystem '$(includedir_server)' -isystem '$(includedir)'
+lint-c-layers:
+	scripts/check-layers
+
+# With assertions on, the analyzer checks them and learns the contracts from them.
+lint-c-tidy:
+	printf '%s\n' $(filter %.c,$(filter-out $(LINT_PEERS),$(LINT_C))) | xargs -P "$$(nproc)" -I{} \
+		clang-tidy --quiet {} -- -std=gnu99 -DUSE_ASSERT_CHECKING=1 $(CLANG_TIDY_FLAGS)
+
+# The analyzer would spend its time inside Boost, and a benchmark may die at startup.
+lint-peers:
+	clang-tidy --quiet $(filter %.c,$(LINT_PEERS)) -- -std=gnu99 $(CLANG_TIDY_FLAGS)
+	clang-tidy --quiet --checks='-clang-analyzer-*,-cert-err58-cpp' $(filter %.cpp,$(LINT_PEERS)) -- \
+		-std=c++17 -Wall -fno-caret-diagnostics -DBOOST_ALLOW_DEPRECATED_HEADERS
+
+format-shell:
+	shfmt -w $(LINT_SHELL)
 
 lint-shell:
 	shfmt -d $(LINT_SHELL)
 	shellcheck --external-sources $(LINT_SHELL)
+
+format-perl:
+	perltidy --backup-and-modify-in-place --backup-file-extension=/ $(LINT_PERL)
 
 lint-perl:
 	status=0; for file in $(LINT_PERL); do \
@@ -49,25 +74,22 @@ lint-perl:
 	done; exit $$status
 	perlcritic --quiet $(LINT_PERL)
 
-lint-python: build/snippets/client.py
-	black --quiet --diff --check $< $(LINT_PYTHON)
-	flake8 --max-line-length=88 --extend-ignore=E203 $< $(LINT_PYTHON)
-	mypy --cache-dir=build/mypy --no-error-summary --check-untyped-defs $< $(LINT_PYTHON)
+format-python:
+	black --quiet $(LINT_PYTHON)
 
-lint-java: build/snippets/Client.java
-	$(CLANG_FORMAT_JAVA) $< | diff -u $< -
-	checkstyle -c .ci/checkstyle.xml $<
-	javac -Xlint:all -Werror -d build/snippets $<
+lint-python:
+	black --quiet --diff --check $(LINT_PYTHON)
+	flake8 --max-line-length=88 --extend-ignore=E203 $(LINT_PYTHON)
+	mypy --cache-dir=build/mypy --no-error-summary --check-untyped-defs $(LINT_PYTHON)
 
-lint-js: build/snippets/client.mjs .ci/node_modules examples/game/node_modules
-	$(PRETTIER) --check $< $(LINT_WEB)
-	$(NODE_BIN)/eslint --config .ci/eslint.config.mjs --max-warnings=0 $< $(LINT_JS)
+format-js: .ci/node_modules
+	$(PRETTIER) --write $(LINT_WEB)
+
+lint-js: .ci/node_modules examples/game/node_modules
+	$(PRETTIER) --check $(LINT_WEB)
+	$(NODE_BIN)/eslint --config .ci/eslint.config.mjs --max-warnings=0 $(LINT_JS)
 	$(NODE_BIN)/tsc --project .ci/tsconfig.json
 
 %/node_modules: %/package-lock.json
 	npm ci --prefix $* --silent --no-audit --no-fund
 	touch $@
-
-$(SNIPPETS): docs/clients.md test/lib/Markdown.pm
-	@mkdir -p $(@D)
-	perl -Itest/lib -MMarkdown -e 'print client_program("$(@F)")' >$@

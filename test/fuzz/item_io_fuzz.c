@@ -6,7 +6,7 @@
  * its text and its binary form with the same bytes.  The first byte of the
  * input picks the function and the database's encoding.
  */
-#include "types/item.c"	 /* NOLINT(bugprone-suspicious-include) */
+#include "types/item.c"	   /* NOLINT(bugprone-suspicious-include) */
 #include "types/item_io.c" /* NOLINT(bugprone-suspicious-include) */
 
 #include "server_mock.h"
