@@ -15,6 +15,11 @@ PG_CPPFLAGS = -Isrc -idirafter src/port -ffp-contract=off
 PG_CFLAGS = -fno-math-errno -fno-plt -fno-semantic-interposition
 SHLIB_LINK = -lm
 
+# "make CASSERT=1" compiles our assertions in, even if the server has none.
+ifeq ($(CASSERT),1)
+PG_CPPFLAGS += -DUSE_ASSERT_CHECKING=1
+endif
+
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=planetree --encoding=UTF8 --no-locale
 ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))

@@ -7,5 +7,5 @@ SOAK_SEED ?= 1
 .PHONY: soak
 
 soak:
-	@SOAK_SECONDS='$(SOAK_SECONDS)' SOAK_SEED='$(SOAK_SEED)' scripts/sandbox \
+	@CASSERT='$(or $(CASSERT),1)' SOAK_SECONDS='$(SOAK_SECONDS)' SOAK_SEED='$(SOAK_SEED)' scripts/sandbox \
 		make -s check-tap PROVE_TESTS=test/t/020_soak.pl PROVE_FLAGS=--verbose

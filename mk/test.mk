@@ -5,7 +5,7 @@
 #   make fuzz [FUZZ_TESTS=test/fuzz/item_io_fuzz.c] [FUZZ_SECONDS=10]
 
 UNIT_TESTS = $(wildcard test/unit/*_test.c)
-PROVE_TESTS = $(wildcard test/t/*.pl)
+PROVE_TESTS = $(filter-out $(foreach n,$(PROVE_SKIP),test/t/$(n)_%),$(sort $(wildcard test/t/*.pl)))
 FUZZ_TESTS = $(wildcard test/fuzz/*_fuzz.c)
 FUZZ_SECONDS = 10
 FUZZ_CC = clang
@@ -16,6 +16,8 @@ TEST_HEADERS = $(wildcard src/*.h src/*/*.h src/core/*/*.h test/unit/*.h test/fu
 SANITIZED_CFLAGS = -std=gnu99 -g -O1 -Wall -Wextra -Isrc -ffp-contract=off -DUSE_ASSERT_CHECKING \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer $(COPT)
+FUZZ_CFLAGS = $(SANITIZED_CFLAGS) -Wno-unused-parameter -Wno-bitwise-instead-of-logical
+FUZZ_OBJS = $(CORE_SOURCES:src/core/%.c=build/fuzz/%.o)
 
 .PHONY: check-unit check-tap fuzz
 
@@ -39,14 +41,17 @@ check-tap:
 	prove --jobs $(TEST_JOBS) --timer -I '$(top_builddir)/src/test/perl' -I test/lib \
 		$(PROVE_FLAGS) $(PROVE_TESTS))
 
+build/fuzz/%.o: src/core/%.c $(TEST_HEADERS)
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link -c -o $@ $<
+
 # A target may include a file of src/types/ and mock the server functions that it
 # reaches.  Reaching one that has no mock is a crash.
-build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(CORE_SOURCES) $(TEST_HEADERS)
+build/fuzz/%_fuzz: test/fuzz/%_fuzz.c $(wildcard src/*/*.c) $(FUZZ_OBJS) $(TEST_HEADERS)
 	@mkdir -p $@.corpus
-	$(FUZZ_CC) $(SANITIZED_CFLAGS) -fsanitize=fuzzer -D_GNU_SOURCE \
-		-Wno-unused-parameter -Wno-bitwise-instead-of-logical \
+	$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer -D_GNU_SOURCE \
 		-isystem '$(includedir_server)' -idirafter src/port \
-		-no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $< $(CORE_SOURCES) -lm
+		-no-pie -Wl,--unresolved-symbols=ignore-all -o $@ $< $(FUZZ_OBJS) -lm
 
 fuzz: $(FUZZ_TESTS:test/%.c=build/%)
 	@for target in $^; do \

@@ -1,5 +1,6 @@
 # Installed from a clone, from the tarball or from the .deb, into a PostgreSQL
 # that has never seen this checkout, planetree runs the README's examples.
+# These are builds as users make them, so they have no assertions.
 use strict;
 use warnings;
 use JSON::PP;
@@ -8,6 +9,17 @@ use Shipping;
 use Test::More;
 
 need('git', on_path('git'));
+
+sub has_assertions
+{
+	my ($prefix)  = @_;
+	my ($library) = glob pg_config('--pkglibdir', $prefix) . '/planetree.*';
+
+	return index(slurp_file($library), 'ExceptionalCondition') >= 0;
+}
+
+ok(has_assertions(), 'CASSERT=1 gave the other tests a library with assertions') if $ENV{CASSERT};
+delete local $ENV{CASSERT};
 
 # A repository of the files as they are now, committed or not.
 my $dir = PostgreSQL::Test::Utils::tempdir();
@@ -29,6 +41,9 @@ sub install_and_check
 	ok(!-e pg_config('--sharedir', $prefix) . '/extension/planetree.control',
 		'not installed at first');
 	$install->($prefix);
+
+	ok(!has_assertions($prefix), 'the library has no assertions')
+	  if pg_config('--configure') !~ /cassert/;
 
 	my $node = start_node($name, install_path => $prefix);
 	check_page($node, 'README.md');
