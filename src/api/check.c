@@ -27,7 +27,7 @@ report(Call *call, const StoreSource *source, const Entry *entry, const char *pr
 
 	if (entry != NULL)
 	{
-		key_to_tid(entry_key(entry), &tid);
+		key_to_tid(entry_tid(entry), &tid);
 		values[2] = Int64GetDatum(entry->id);
 		nulls[2] = entry->null_id || source->layout.attnums[COLUMN_ID] == 0;
 	}
@@ -42,8 +42,8 @@ same_values(const ForestRow *a, const ForestRow *b)
 
 	return plane_name_equal(&a->plane, &b->plane) && x->pos[0] == y->pos[0] &&
 		   x->pos[1] == y->pos[1] && x->pos[2] == y->pos[2] && x->id == y->id &&
-		   x->null_id == y->null_id && x->layers == y->layers && x->reach == y->reach &&
-		   x->stamp == y->stamp && x->null_stamp == y->null_stamp;
+		   x->null_id == y->null_id && a->layers == b->layers && a->reach == b->reach &&
+		   a->stamp == b->stamp && x->null_stamp == y->null_stamp;
 }
 
 static int
@@ -66,7 +66,7 @@ check_row(Call *call, StoreSource *source, const Search *search, bool *matched,
 
 	if (!row_read(&source->layout, tuple, &row))
 		return;
-	tid = entry_key(&row.entry);
+	tid = entry_tid(&row.entry);
 	hit = search->count > 0
 			  ? bsearch(&tid, search->hits, search->count, sizeof(Hit), compare_tids)
 			  : NULL;

@@ -113,10 +113,9 @@ private_search(PrivateForest *private, const MapQuery *query, Search *search)
 {
 	Forest		 *forest = &private->forest;
 	MemoryContext caller = MemoryContextSwitchTo(private->context);
-	MapQuery	  one = *query;
 
 	private->state.loading = false;
-	while (private->state.due != ARENA_NULL)
+	while (forest_needs_tending(&private->state))
 	{
 		CHECK_FOR_INTERRUPTS();
 		require_room(forest_tend(forest, TEND_BATCH));
@@ -125,17 +124,7 @@ private_search(PrivateForest *private, const MapQuery *query, Search *search)
 
 	search->host = &search_host;
 	search->ended = false;
-	if (query->plane != NULL)
-	{
-		search_forest(search, forest, query);
-		return;
-	}
-	for (ArenaRef ref = plane_next(forest, ARENA_NULL); ref != ARENA_NULL;
-		 ref = plane_next(forest, ref))
-	{
-		one.plane = &forest_plane_at(forest, ref)->name;
-		search_forest(search, forest, &one);
-	}
+	search_forest(search, forest, query);
 }
 
 void

@@ -90,7 +90,7 @@ prefetch_changes(const Store *store, Change *const *batch, int count)
 	{
 		const Entry *news = &batch[i]->row.entry;
 
-		__builtin_prefetch(forest_key_slot(&store->forest, news->block, news->offset));
+		__builtin_prefetch(forest_tid_slot(&store->forest, news->block, news->offset));
 		if (batch[i]->inserted)
 			inserted[ninserted++] = &batch[i]->row;
 	}

@@ -104,10 +104,9 @@ row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row)
 					 .offset = ItemPointerGetOffsetNumberNoCheck(&tuple->t_self)};
 	entry->id = read_integer(layout, tuple, COLUMN_ID, &isnull);
 	entry->null_id = isnull;
-	entry->layers = (uint64) read_integer(layout, tuple, COLUMN_LAYERS, &isnull);
-	entry->stamp = read_integer(layout, tuple, COLUMN_STAMP, &isnull);
+	row->layers = (uint64) read_integer(layout, tuple, COLUMN_LAYERS, &isnull);
+	row->stamp = read_integer(layout, tuple, COLUMN_STAMP, &isnull);
 	entry->null_stamp = isnull;
-	if (layout->attnums[COLUMN_REACH] != 0)
-		entry->reach = read_reach(layout, tuple);
+	row->reach = layout->attnums[COLUMN_REACH] != 0 ? read_reach(layout, tuple) : 0;
 	return true;
 }

@@ -194,25 +194,6 @@ search_plane(StoreScan *scan, StoreSource *source, const MapQuery *query,
 	return true;
 }
 
-static bool
-search_all_planes(StoreScan *scan, StoreSource *source, const MapQuery *query,
-				  Search *search)
-{
-	MapQuery  one = *query;
-	List	 *planes = NIL;
-	bool	  alive = store_list_planes(source, &planes);
-	ListCell *cell;
-
-	foreach(cell, planes)
-	{
-		CHECK_FOR_INTERRUPTS();
-		one.plane = &((PlaneInfo *) lfirst(cell))->name;
-		alive = alive && search_plane(scan, source, &one, search);
-	}
-	list_free_deep(planes);
-	return alive;
-}
-
 /*
  * Add a ready store's hits to a search; with no plane, those of every plane.
  * False means that the store is gone, and the hits are worthless.
@@ -234,8 +215,7 @@ store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
 	search->context = &scan;
 	search->nodes = search->entries = 0;
 	search->ended = false;
-	alive = query->plane != NULL ? search_plane(&scan, source, query, search)
-								 : search_all_planes(&scan, source, query, search);
+	alive = search_plane(&scan, source, query, search);
 	search->context = NULL;
 	store_stats.nodes += search->nodes;
 	store_stats.entries += search->entries;
@@ -250,19 +230,19 @@ bool
 store_list_planes(StoreSource *source, List **planes)
 {
 	const Forest *forest = &source->store->forest;
+	PlaneListing  listing = {0};
+	PlaneFacts	  facts;
 
 	if (!lock_for_reading(source))
 		return false;
-	for (ArenaRef ref = plane_next(forest, ARENA_NULL); ref != ARENA_NULL;
-		 ref = plane_next(forest, ref))
+	while (forest_next_plane(forest, &listing, &facts))
 	{
-		const Plane *plane = forest_plane_at(forest, ref);
-		PlaneInfo	*info = palloc(sizeof(PlaneInfo));
+		PlaneInfo *info = palloc(sizeof(PlaneInfo));
 
-		*info = (PlaneInfo){.name = plane->name,
-							.frame = plane->trees[plane->side].frame,
-							.entries = plane_count(plane),
-							.bytes = plane_bytes(forest, plane),
+		*info = (PlaneInfo){.name = facts.name,
+							.frame = facts.frame,
+							.entries = facts.count,
+							.bytes = facts.bytes,
 							.settled = source->store->shared->queue.length == 0};
 		*planes = lappend(*planes, info);
 	}
@@ -298,7 +278,7 @@ store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row)
 	entry = forest_find(forest, ItemPointerGetBlockNumber(tid),
 						ItemPointerGetOffsetNumber(tid));
 	if (entry != NULL)
-		store_copy_row(forest, entry, row);
+		forest_copy_row(forest, entry, row);
 	store_unlock(source->store);
 	return entry != NULL;
 }

@@ -143,7 +143,7 @@ count_ripe(const Store *store, const QueueBlock *block)
 			ripe = record->xid;
 		}
 		__builtin_prefetch(
-			forest_key_slot(&store->forest, record->block, record->offset));
+			forest_tid_slot(&store->forest, record->block, record->offset));
 	}
 	return count;
 }
@@ -236,14 +236,13 @@ store_maintain(Store *store, uint64 generation, int64 budget)
 		LWLockRelease(&shared->lock);
 		return false;
 	}
+	shared->forest.may_compact = shared->queue.length <= shared->forest.count;
 	while (pg_atomic_read_u32(&shared->paused_scans) == 0 &&
 		   !forest_tend(&store->forest, budget))
 	{
 		if (!store_make_room(store, generation))
 			return false;
 	}
-	if (pg_atomic_read_u32(&shared->paused_scans) == 0)
-		store_compact(store, budget);
 	store_unlock(store);
 	if (unlikely(shmem_released))
 		shmem_trim(false);
@@ -264,8 +263,8 @@ store_settle_all(StoreSource *source, Relation rel)
 	while (rounds != 0 && store_lock(store, source->generation, LW_EXCLUSIVE))
 	{
 		const StoreShared *shared = store->shared;
-		uint64			   work =
-			shared->queue.length + 4 * shared->forest.count + shared->forest.npages;
+		uint64			   work = shared->queue.length + 4 * shared->forest.count +
+					  shared->forest.arena.reserved_bytes / 64;
 
 		if (rounds < 0)
 			rounds = (int64) (work / SETTLE_ALL_BATCH) + 2;

@@ -46,7 +46,6 @@ store_clear(StoreShared *shared)
 	forest_attach(&forest, &shared->forest, &shmem_host);
 	forest_clear(&forest);
 	shared->queue = (XidQueue){ARENA_NULL, ARENA_NULL, 0};
-	shared->compaction = (Compaction){0};
 	shared->dirty = false;
 }
 

@@ -21,12 +21,6 @@ typedef struct XidQueue
 	uint64	 length;
 } XidQueue;
 
-typedef struct Compaction
-{
-	size_t blocks_left; /* in this pass; 0 if there is none */
-	size_t slack_left;	/* unused bytes that the last pass did not free */
-} Compaction;
-
 /*
  * A store's header.  It is reused for other maps but never freed, so a backend
  * may always lock it, and then learns from the generation whether it is still
@@ -49,7 +43,6 @@ typedef struct StoreShared
 	bool		dirty; /* a change is under way, or an error cut one short */
 	XidQueue	queue;
 	ForestState forest;
-	Compaction	compaction;
 
 	StoreKey	  key;
 	Fingerprint	  fingerprint;
@@ -98,19 +91,8 @@ tuple_updater(HeapTupleHeader header)
 static inline bool
 store_is_untidy(const StoreShared *shared)
 {
-	return shared->forest.due != ARENA_NULL || shared->compaction.blocks_left > 0;
+	return forest_needs_tending(&shared->forest);
 }
-
-static inline void
-store_copy_row(const Forest *forest, const Entry *entry, ForestRow *row)
-{
-	memset(&row->entry, 0, sizeof(Entry));
-	memcpy(&row->entry, entry, entry_size(forest->state->fields));
-	row->plane = forest_plane_at(forest, entry->plane)->name;
-}
-
-/* compact.c */
-extern void store_compact(Store *store, int64 budget);
 
 /* directory.c */
 extern StoreShared *store_find(Store *store);

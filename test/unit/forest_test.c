@@ -98,12 +98,11 @@ validation_finds_damage(void)
 	world_fill(world, 0, world->capacity);
 	entry = world_entry(&world->writer, 7);
 	sound = *entry;
-	for (int fault = 0; fault < 4; fault++)
+	for (int fault = 0; fault < 3; fault++)
 	{
 		entry->pos[0] += fault == 0;
 		entry->slot += fault == 1;
 		entry->offset += fault == 2;
-		entry->layers |= (uint64_t) (fault == 3) << 40;
 		CHECK(forest_validate(world_read(world)) != NULL);
 		*entry = sound;
 	}

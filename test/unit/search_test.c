@@ -89,10 +89,12 @@ define_hit(const World *world, const MapQuery *query, const ForestRow *row, Hit 
 {
 	const Entry *entry = &row->entry;
 	unsigned	 fields = query->fields & world->state.fields;
-	double		 reach = fields & ENTRY_REACH ? entry->reach : 0;
+	double		 reach = fields & ENTRY_REACH ? row->reach : 0;
 
-	if (!plane_name_equal(&row->plane, query->plane) || entry->xmin == XMIN_INVISIBLE ||
-		((fields & ENTRY_LAYERS) && !(entry->layers & query->mask)) ||
+	if (row->plane.length == 0 ||
+		(query->plane != NULL && !plane_name_equal(&row->plane, query->plane)) ||
+		entry->xmin == XMIN_INVISIBLE ||
+		((fields & ENTRY_LAYERS) && !(row->layers & query->mask)) ||
 		(query->has_exclude && entry->id == query->exclude))
 		return false;
 
@@ -102,7 +104,7 @@ define_hit(const World *world, const MapQuery *query, const ForestRow *row, Hit 
 				 .block = entry->block,
 				 .offset = entry->offset,
 				 .changed = !(fields & ENTRY_STAMP) || entry->null_stamp ||
-							entry->stamp > query->since};
+							row->stamp > query->since};
 	if (query->kind == QUERY_BOX)
 		return geom_box_contains(&query->box, entry->pos);
 	if (query->kind == QUERY_SWEEP)
@@ -236,7 +238,8 @@ check_queries(World *world, int rounds, const SearchHost *host)
 	for (int i = 0; i < rounds * QUERY_KINDS; i++)
 	{
 		PlaneName plane = plane_named(random_below(world->nplanes));
-		MapQuery  query = random_query(world, (QueryKind) (i % QUERY_KINDS), &plane);
+		MapQuery  query = random_query(world, (QueryKind) (i % QUERY_KINDS),
+									   random_below(5) ? &plane : NULL);
 
 		check_query(world, &query, host);
 	}

@@ -190,18 +190,18 @@ world_row(const World *world, int key)
 							   .xmin = random_below(3),
 							   .block = key / ROWS_PER_BLOCK,
 							   .offset = key % ROWS_PER_BLOCK + 1,
-							   .null_stamp = random_below(10) == 0,
-							   .layers = random_below(8),
-							   .stamp = random_below(100)},
+							   .null_stamp = random_below(10) == 0},
+					 .layers = random_below(8),
+					 .stamp = random_below(100),
 					 .plane = plane_named(random_below(world->nplanes))};
 
 	terrain_point(&world->terrain, row.entry.pos);
 	if (random_below(100) == 0)
-		row.entry.layers = (uint64_t) 1 << 63;
+		row.layers = (uint64_t) 1 << 63;
 	if (random_below(3) == 0)
-		row.entry.reach = world->terrain.size * random_magnitude(-6, -1);
+		row.reach = world->terrain.size * random_magnitude(-6, -1);
 	if (random_below(500) == 0)
-		row.entry.reach =
+		row.reach =
 			random_below(4) ? world->terrain.size * random_magnitude(-1, 2) : INFINITY;
 	return row;
 }

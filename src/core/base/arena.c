@@ -56,7 +56,8 @@ reserve_number(Arena *arena, uint32_t number)
 
 /*
  * Learn of the chunks that other processes added or removed.  Call it before
- * each use of a shared arena.  False means that malloc failed.
+ * each use of a shared arena.  False means that malloc failed, or that the host
+ * has not mapped a chunk.  The view is then unusable until a later call succeeds.
  */
 bool
 arena_refresh(Arena *arena)
@@ -72,7 +73,7 @@ arena_refresh(Arena *arena)
 	{
 		Chunk *chunk = arena->host->address(handle);
 
-		if (!reserve_number(arena, chunk->number))
+		if (chunk == NULL || !reserve_number(arena, chunk->number))
 			return false;
 		arena->base[chunk->number] = (char *) chunk;
 		handle = chunk->next;
@@ -256,24 +257,33 @@ arena_free(Arena *arena, ArenaRef ref)
 		remove_chunk(arena, chunk);
 }
 
-/*
- * Give every chunk back.  This reads only the chunk list, so it works on an
- * arena whose objects are in doubt, and without arena_refresh().
- */
+/* Empty an arena in constant time.  The caller passes taken to arena_clear(). */
 void
-arena_clear(Arena *arena)
+arena_take_chunks(ArenaState *state, ArenaState *taken)
 {
-	ArenaState *state = arena->state;
-	uint64_t	epoch = ++state->epoch;
+	*taken = *state;
+	*state = (ArenaState){.epoch = taken->epoch + 1};
+}
 
+/*
+ * Give back the chunks that arena_take_chunks() took.  This reads only their list,
+ * so it works on an arena whose objects are in doubt.  False means that the host
+ * has not mapped the next chunk, state->chunks; a later call goes on from there.
+ */
+bool
+arena_clear(ArenaState *state, const ArenaHost *host)
+{
 	while (state->chunks != 0)
 	{
-		Chunk *chunk = arena->host->address(state->chunks);
+		Chunk *chunk = host->address(state->chunks);
 
+		if (chunk == NULL)
+			return false;
 		state->chunks = chunk->next;
-		arena->host->release(chunk->self, chunk->size);
+		state->reserved_bytes -= chunk->size;
+		host->release(chunk->self, chunk->size);
 	}
-	*state = (ArenaState){.epoch = epoch};
+	return true;
 }
 
 /* Free this process's view.  The chunks stay. */

@@ -29,6 +29,8 @@ typedef uint64_t ArenaHandle;
 typedef struct ArenaHost
 {
 	ArenaHandle (*obtain)(size_t size); /* 0 if there is no room */
+
+	/* NULL if this process has not mapped it yet; never so straight after obtain. */
 	void *(*address)(ArenaHandle handle);
 	void (*release)(ArenaHandle handle, size_t size);
 } ArenaHost;
@@ -92,7 +94,8 @@ extern ArenaRef arena_alloc(Arena *arena, size_t size);
 extern ArenaRef arena_alloc_zero(Arena *arena, size_t size);
 extern ArenaRef arena_resize(Arena *arena, ArenaRef ref, size_t size, size_t keep);
 extern void		arena_free(Arena *arena, ArenaRef ref);
-extern void		arena_clear(Arena *arena);
+extern void		arena_take_chunks(ArenaState *state, ArenaState *taken);
+extern bool		arena_clear(ArenaState *state, const ArenaHost *host);
 extern void		arena_detach(Arena *arena);
 
 #endif /* PLANETREE_ARENA_H */

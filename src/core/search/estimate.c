@@ -115,7 +115,7 @@ forest_estimate(const Forest *forest, const PlaneName *plane, const GeomBox *box
 	return inside / seen * (double) forest->state->count;
 }
 
-/* An entry with a scattered key, the same each time.  NULL if keys are sparse. */
+/* An entry with a scattered TID, the same each time.  NULL if TIDs are sparse. */
 static const Entry *
 probe_entry(const Forest *forest, uint64_t *random)
 {

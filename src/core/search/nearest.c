@@ -19,9 +19,9 @@
 #define GUESS_LEAVES 36
 #define GUESS_MARKS 1024
 
-typedef struct Walk
+typedef struct NearestWalk
 {
-	Cursor	 *cursor;
+	Seeker	 *seeker;
 	int		  naxes;
 	double	  place[3];	 /* the point, in steps */
 	uint32_t  centre[3]; /* the same, rounded and clamped */
@@ -29,14 +29,14 @@ typedef struct Walk
 	double	  limit2;	 /* that in steps, widened and squared */
 	StepRange range;	 /* the box around that */
 	Shell	  shell;	 /* the marks within that, less those offered by the guess */
-} Walk;
+} NearestWalk;
 
 static void
-update_limit(Walk *walk)
+update_limit(NearestWalk *walk)
 {
-	const Search   *search = walk->cursor->search;
-	const MapQuery *query = walk->cursor->query;
-	const Frame	   *frame = &walk->cursor->tree.frame;
+	const Search   *search = walk->seeker->search;
+	const MapQuery *query = walk->seeker->query;
+	const Frame	   *frame = &walk->seeker->tree.frame;
 	double limit = search->count == query->k ? search->hits[0].distance : query->radius;
 	double steps;
 	GeomBox box;
@@ -46,7 +46,7 @@ update_limit(Walk *walk)
 	walk->limit = limit;
 	steps = frame_scale(frame, geom_widen(limit)) + 0.001;
 	walk->limit2 = steps * steps;
-	walk->shell.outer = cursor_gap_for(walk->cursor, limit);
+	walk->shell.outer = seeker_gap_for(walk->seeker, limit);
 
 	geom_box_around(&box, query->a, query->a, limit);
 	frame_range(frame, &box, &walk->range);
@@ -98,29 +98,29 @@ heap_add(Search *search, const MapQuery *query, const Hit *hit)
 }
 
 static void
-offer_entries(Walk *walk, const ArenaRef *refs, int count)
+offer_entries(NearestWalk *walk, const ArenaRef *refs, int count)
 {
-	const Cursor   *cursor = walk->cursor;
-	const MapQuery *query = cursor->query;
-	Search		   *search = cursor->search;
+	const Seeker   *seeker = walk->seeker;
+	const MapQuery *query = seeker->query;
+	Search		   *search = seeker->search;
 
 	for (int i = 0; i < count; i++)
-		__builtin_prefetch(arena_at(cursor->arena, refs[i]));
+		__builtin_prefetch(arena_at(seeker->arena, refs[i]));
 	search_reserve(search, count);
 	for (int i = 0; i < count; i++)
 	{
-		const Entry *entry = arena_at(cursor->arena, refs[i]);
+		const Entry *entry = arena_at(seeker->arena, refs[i]);
 		double		 distance = query_distance(query, entry->pos);
 		Hit			 hit;
 
-		if (distance > walk->limit || !cursor_wants_entry(cursor, entry))
+		if (distance > walk->limit || !seeker_wants_entry(seeker, entry))
 			continue;
-		hit = cursor_hit(cursor, entry);
+		hit = seeker_hit(seeker, entry);
 		hit.distance = distance;
 		if ((search->count < query->k ||
 			 query_ranks_before(query, &hit, &search->hits[0])) &&
 			(query->after == NULL || query_ranks_before(query, query->after, &hit)) &&
-			cursor_sees(cursor, entry))
+			seeker_sees(seeker, entry))
 			heap_add(search, query, &hit);
 	}
 	search->entries += count;
@@ -129,20 +129,20 @@ offer_entries(Walk *walk, const ArenaRef *refs, int count)
 }
 
 static void
-visit_leaf(Walk *walk, const TreeNode *leaf)
+visit_leaf(NearestWalk *walk, const TreeNode *leaf)
 {
-	Cursor	   *cursor = walk->cursor;
-	const Mark *marks = leaf_marks(cursor->arena, leaf);
+	Seeker	   *seeker = walk->seeker;
+	const Mark *marks = leaf_marks(seeker->arena, leaf);
 
-	leaf_prefetch(cursor->arena, leaf);
+	leaf_prefetch(seeker->arena, leaf);
 	shell_place(&walk->shell, walk->centre, leaf->name);
-	cursor->search->work += leaf->u.leaf.count / 4 + 4;
+	seeker->search->work += leaf->u.leaf.count / 4 + 4;
 	for (uint32_t done = 0; done < leaf->u.leaf.count; done += LEAF_BATCH)
 	{
 		uint32_t left = leaf->u.leaf.count - done;
 		ArenaRef refs[LEAF_BATCH + SIEVE_SLACK];
 		float	 gaps[LEAF_BATCH + SIEVE_SLACK];
-		int		 count = cursor->sieve->shell(marks + done,
+		int		 count = seeker->sieve->shell(marks + done,
 										  left < LEAF_BATCH ? (int) left : LEAF_BATCH,
 											  &walk->shell, refs, gaps);
 
@@ -153,9 +153,9 @@ visit_leaf(Walk *walk, const TreeNode *leaf)
 
 /* Visit a node, leaving out the children in done. */
 static void
-visit(Walk *walk, NodeName name, uint64_t done)
+visit(NearestWalk *walk, NodeName name, uint64_t done)
 {
-	Cursor		   *cursor = walk->cursor;
+	Seeker		   *seeker = walk->seeker;
 	const TreeNode *node;
 	double			gaps[3][4] = {{0}};
 	double			distances[64];
@@ -163,10 +163,10 @@ visit(Walk *walk, NodeName name, uint64_t done)
 	int				count = 0;
 	uint64_t		children;
 
-	if (cursor->search->work > SEARCH_PAUSE_WORK)
-		cursor_pause(cursor);
-	node = tree_find(cursor->arena, &cursor->tree, name);
-	if (!cursor_wants_node(cursor, node))
+	if (seeker->search->work > SEARCH_PAUSE_WORK)
+		seeker_pause(seeker);
+	node = tree_find(seeker->arena, &seeker->tree, name);
+	if (!seeker_wants_node(seeker, node))
 		return;
 	if (node_level(name) == 0)
 	{
@@ -195,7 +195,7 @@ visit(Walk *walk, NodeName name, uint64_t done)
 			gaps[0][index >> 4] + gaps[1][index >> 2 & 3] + gaps[2][index & 3];
 		if (distances[count] <= walk->limit2)
 		{
-			tree_prefetch(cursor->arena, &cursor->tree, node_child(name, index));
+			tree_prefetch(seeker->arena, &seeker->tree, node_child(name, index));
 			count++;
 		}
 	}
@@ -231,9 +231,10 @@ encloses(NodeName name, const StepRange *range)
 
 /* Find the leaves within this many steps of the centre.  -1 if they are too many. */
 static int
-leaves_around(const Walk *walk, uint32_t steps, const TreeNode *leaves[GUESS_LEAVES])
+leaves_around(const NearestWalk *walk, uint32_t steps,
+			  const TreeNode *leaves[GUESS_LEAVES])
 {
-	const Cursor *cursor = walk->cursor;
+	const Seeker *seeker = walk->seeker;
 	StepRange	  range;
 	NodeName	  names[GUESS_LEAVES];
 	int			  count;
@@ -247,22 +248,22 @@ leaves_around(const Walk *walk, uint32_t steps, const TreeNode *leaves[GUESS_LEA
 		range.hi[i] =
 			centre + steps < FRAME_LAST_STEP ? centre + steps : FRAME_LAST_STEP;
 	}
-	if (cursor->query->flat)
+	if (seeker->query->flat)
 	{
 		range.lo[2] = 0;
 		range.hi[2] = FRAME_LAST_STEP;
 	}
-	tree_clip(&cursor->tree, &range);
+	tree_clip(&seeker->tree, &range);
 	count = range_nodes(&range, 0, names, GUESS_LEAVES);
 	for (int i = 0; i < count; i++)
-		tree_prefetch(cursor->arena, &cursor->tree, names[i]);
+		tree_prefetch(seeker->arena, &seeker->tree, names[i]);
 	for (int i = 0; i < count; i++)
 	{
-		const TreeNode *leaf = tree_find(cursor->arena, &cursor->tree, names[i]);
+		const TreeNode *leaf = tree_find(seeker->arena, &seeker->tree, names[i]);
 
-		if (cursor_wants_node(cursor, leaf))
+		if (seeker_wants_node(seeker, leaf))
 		{
-			leaf_prefetch(cursor->arena, leaf);
+			leaf_prefetch(seeker->arena, leaf);
 			leaves[found++] = leaf;
 		}
 	}
@@ -290,7 +291,7 @@ bound_for(const float *gaps, int count, int wanted, float bound)
 
 /* Offer the marks up to a greater gap, and put the rest first.  Returns their number. */
 static int
-offer_up_to(Walk *walk, float bound, ArenaRef *refs, float *gaps, int count)
+offer_up_to(NearestWalk *walk, float bound, ArenaRef *refs, float *gaps, int count)
 {
 	ArenaRef chosen[GUESS_MARKS];
 	int		 nchosen = 0;
@@ -312,10 +313,10 @@ offer_up_to(Walk *walk, float bound, ArenaRef *refs, float *gaps, int count)
 
 /* Offer every mark up to some gap, unless that would be much work. */
 static void
-guess(Walk *walk, const TreeNode *home)
+guess(NearestWalk *walk, const TreeNode *home)
 {
-	const Cursor   *cursor = walk->cursor;
-	int				wanted = (int) cursor->query->k + 1;
+	const Seeker   *seeker = walk->seeker;
+	int				wanted = (int) seeker->query->k + 1;
 	const TreeNode *leaves[GUESS_LEAVES];
 	ArenaRef		refs[GUESS_MARKS + SIEVE_SLACK];
 	float			gaps[GUESS_MARKS + SIEVE_SLACK];
@@ -334,7 +335,7 @@ guess(Walk *walk, const TreeNode *home)
 		if (leaves[i]->u.leaf.count > (uint32_t) (GUESS_MARKS - count))
 			return;
 		shell_place(&shell, walk->centre, leaves[i]->name);
-		count += cursor->sieve->shell(leaf_marks(cursor->arena, leaves[i]),
+		count += seeker->sieve->shell(leaf_marks(seeker->arena, leaves[i]),
 									  (int) leaves[i]->u.leaf.count, &shell,
 									  refs + count, gaps + count);
 	}
@@ -349,23 +350,23 @@ guess(Walk *walk, const TreeNode *home)
 }
 
 void
-walk_nearest(Cursor *cursor)
+walk_nearest(Seeker *seeker)
 {
-	const MapQuery *query = cursor->query;
-	Walk			walk = {.cursor = cursor,
+	const MapQuery *query = seeker->query;
+	NearestWalk		walk = {.seeker = seeker,
 							.naxes = query->flat ? 2 : 3,
 							.limit = -1,
 							.shell = {.flat = query->flat, .inner = -1}};
-	NodeName		name = frame_leaf(&cursor->tree.frame, query->a);
+	NodeName		name = frame_leaf(&seeker->tree.frame, query->a);
 	const TreeNode *home;
 
-	tree_prefetch(cursor->arena, &cursor->tree, name);
+	tree_prefetch(seeker->arena, &seeker->tree, name);
 	for (int i = 0; i < 3; i++)
-		walk.place[i] = frame_place(&cursor->tree.frame, i, query->a[i]);
-	cursor_centre(cursor, walk.centre);
+		walk.place[i] = frame_place(&seeker->tree.frame, i, query->a[i]);
+	seeker_centre(seeker, walk.centre);
 	update_limit(&walk);
 
-	home = tree_find(cursor->arena, &cursor->tree, name);
+	home = tree_find(seeker->arena, &seeker->tree, name);
 	if (home != NULL && query->k < GUESS_MARKS)
 		guess(&walk, home);
 	if (walk.shell.inner >= walk.shell.outer)

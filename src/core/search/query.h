@@ -53,7 +53,7 @@ typedef struct Hit
 typedef struct MapQuery
 {
 	QueryKind		 kind;
-	const PlaneName *plane;
+	const PlaneName *plane; /* NULL for every plane */
 	GeomBox			 box;
 	double			 a[3];
 	double			 b[3];

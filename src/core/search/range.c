@@ -14,9 +14,9 @@
 /* Fewer entries than this are as quickly read as searched. */
 #define MIN_CROWD 16
 
-typedef struct Walk
+typedef struct RegionWalk
 {
-	Cursor	   *cursor;
+	Seeker	   *seeker;
 	QueryRegion region;
 	bool		uses_reach;
 	double		range_reach; /* the reach that range allows for */
@@ -30,19 +30,19 @@ typedef struct Walk
 	int			ncandidates;
 	NodeName	leaves[MAX_LEAVES];
 	ArenaRef	candidates[MAX_CANDIDATES + SIEVE_SLACK];
-} Walk;
+} RegionWalk;
 
 static void
-set_range(Walk *walk, double reach)
+set_range(RegionWalk *walk, double reach)
 {
 	GeomBox box;
 
-	query_bounds(walk->cursor->query, reach, &box);
-	frame_range(&walk->cursor->tree.frame, &box, &walk->range);
+	query_bounds(walk->seeker->query, reach, &box);
+	frame_range(&walk->seeker->tree.frame, &box, &walk->range);
 	walk->range_reach = reach;
 	if (walk->region == REGION_BALL)
 		walk->shell.outer =
-			cursor_gap_for(walk->cursor, walk->cursor->query->radius + reach);
+			seeker_gap_for(walk->seeker, walk->seeker->query->radius + reach);
 }
 
 static uint32_t
@@ -58,11 +58,11 @@ clamp_step(double place)
  * node on the edge reaches out without end.
  */
 static bool
-clip_sweep(const Walk *walk, NodeName name, double reach, StepRange *range)
+clip_sweep(const RegionWalk *walk, NodeName name, double reach, StepRange *range)
 {
-	const Cursor *cursor = walk->cursor;
+	const Seeker *seeker = walk->seeker;
 	double		  margin =
-		frame_scale(&cursor->tree.frame, geom_widen(cursor->query->radius + reach)) +
+		frame_scale(&seeker->tree.frame, geom_widen(seeker->query->radius + reach)) +
 		walk->slack;
 	int	   shift = node_shift(node_level(name));
 	double enter = 0;
@@ -103,7 +103,7 @@ clip_sweep(const Walk *walk, NodeName name, double reach, StepRange *range)
 
 /* Where in a node an entry of at most this reach could match; NULL if nowhere. */
 static inline const StepRange *
-range_in(Walk *walk, NodeName name, double reach, StepRange *scratch)
+range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 {
 	if (walk->region == REGION_CAPSULE)
 		return clip_sweep(walk, name, reach, scratch) ? scratch : NULL;
@@ -114,19 +114,19 @@ range_in(Walk *walk, NodeName name, double reach, StepRange *scratch)
 
 /* Test the queued entries.  If they are certain, their coordinates need no test. */
 static void
-drain_candidates(Walk *walk, bool certain)
+drain_candidates(RegionWalk *walk, bool certain)
 {
-	const Cursor *cursor = walk->cursor;
-	Search		 *search = cursor->search;
+	const Seeker *seeker = walk->seeker;
+	Search		 *search = seeker->search;
 	int			  count = walk->ncandidates;
 	const Entry	 *entries[MAX_CANDIDATES];
 
 	for (int i = 0; i < count; i++)
 	{
-		entries[i] = arena_at(cursor->arena, walk->candidates[i]);
+		entries[i] = arena_at(seeker->arena, walk->candidates[i]);
 		__builtin_prefetch(entries[i]);
-		if (cursor->forest->state->fields != 0)
-			__builtin_prefetch(&entries[i]->layers);
+		if (seeker->forest->state->fields != 0)
+			__builtin_prefetch(entries[i] + 1);
 	}
 
 	search_reserve(search, count);
@@ -135,9 +135,9 @@ drain_candidates(Walk *walk, bool certain)
 		const Entry *entry = entries[i];
 		Hit			*hit = &search->hits[search->count];
 
-		*hit = cursor_hit(cursor, entry);
-		if ((certain || query_matches(cursor->query, hit)) &&
-			cursor_wants_entry(cursor, entry) && cursor_sees(cursor, entry))
+		*hit = seeker_hit(seeker, entry);
+		if ((certain || query_matches(seeker->query, hit)) &&
+			seeker_wants_entry(seeker, entry) && seeker_sees(seeker, entry))
 			search->count++;
 	}
 	search->entries += count;
@@ -164,16 +164,16 @@ wholly_inside(NodeName leaf, const StepRange *range, const GeomBox *box)
 
 /* Queue those of a leaf's first marks that are in the sphere, or between the codes. */
 static void
-queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
+queue_marks(RegionWalk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
 			uint32_t high, bool certain)
 {
-	const Sieve *sieve = walk->cursor->sieve;
-	const Mark	*marks = leaf_marks(walk->cursor->arena, leaf);
+	const Sieve *sieve = walk->seeker->sieve;
+	const Mark	*marks = leaf_marks(walk->seeker->arena, leaf);
 	float		 gaps[MAX_CANDIDATES + SIEVE_SLACK];
 
 	if (walk->region == REGION_BALL)
 		shell_place(&walk->shell, walk->centre, leaf->name);
-	walk->cursor->search->work += nmarks / 4 + 4;
+	walk->seeker->search->work += nmarks / 4 + 4;
 	for (uint32_t left = nmarks; left > 0;)
 	{
 		uint32_t  room = MAX_CANDIDATES - walk->ncandidates;
@@ -192,9 +192,9 @@ queue_marks(Walk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t low,
 
 /* The marks to sieve: all, unless only the long reaches could match from here. */
 static uint32_t
-marks_in_reach(Walk *walk, const TreeNode *leaf)
+marks_in_reach(RegionWalk *walk, const TreeNode *leaf)
 {
-	const Tree		*tree = &walk->cursor->tree;
+	const Tree		*tree = &walk->seeker->tree;
 	StepRange		 scratch;
 	const StepRange *range;
 	uint32_t		 low;
@@ -206,24 +206,24 @@ marks_in_reach(Walk *walk, const TreeNode *leaf)
 	range = range_in(walk, leaf->name, leaf->summary->other_reach, &scratch);
 	if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
 		return leaf->u.leaf.count;
-	return tree_count_long(walk->cursor->arena, tree, leaf);
+	return tree_count_long(walk->seeker->arena, tree, leaf);
 }
 
 static void
-drain_leaves(Walk *walk)
+drain_leaves(RegionWalk *walk)
 {
-	Cursor		   *cursor = walk->cursor;
+	Seeker		   *seeker = walk->seeker;
 	const TreeNode *leaves[MAX_LEAVES];
 	int				count = 0;
 	int				ninside = 0;
 
 	for (int i = 0; i < walk->nleaves; i++)
 	{
-		const TreeNode *leaf = tree_find(cursor->arena, &cursor->tree, walk->leaves[i]);
+		const TreeNode *leaf = tree_find(seeker->arena, &seeker->tree, walk->leaves[i]);
 
-		if (cursor_wants_node(cursor, leaf))
+		if (seeker_wants_node(seeker, leaf))
 		{
-			leaf_prefetch(cursor->arena, leaf);
+			leaf_prefetch(seeker->arena, leaf);
 			leaves[count++] = leaf;
 		}
 	}
@@ -240,7 +240,7 @@ drain_leaves(Walk *walk)
 		uint32_t high;
 
 		if (walk->region == REGION_BOX &&
-			wholly_inside(leaf->name, range, &cursor->query->box))
+			wholly_inside(leaf->name, range, &seeker->query->box))
 			leaves[ninside++] = leaf;
 		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
 			queue_marks(walk, leaf, nmarks, low, high, false);
@@ -257,7 +257,7 @@ drain_leaves(Walk *walk)
 
 /* The children that could match, for entries of at most this reach. */
 static uint64_t
-children_in_range(Walk *walk, NodeName name, uint64_t children, double reach)
+children_in_range(RegionWalk *walk, NodeName name, uint64_t children, double reach)
 {
 	StepRange		 scratch;
 	const StepRange *range = range_in(walk, name, reach, &scratch);
@@ -276,28 +276,28 @@ children_in_range(Walk *walk, NodeName name, uint64_t children, double reach)
 }
 
 static inline void
-queue_leaf(Walk *walk, NodeName name)
+queue_leaf(RegionWalk *walk, NodeName name)
 {
-	Cursor *cursor = walk->cursor;
+	Seeker *seeker = walk->seeker;
 
 	if (walk->nleaves == MAX_LEAVES)
 	{
 		drain_leaves(walk);
-		if (cursor->search->work > SEARCH_PAUSE_WORK)
-			cursor_pause(cursor);
+		if (seeker->search->work > SEARCH_PAUSE_WORK)
+			seeker_pause(seeker);
 	}
 	walk->leaves[walk->nleaves++] = name;
-	tree_prefetch(cursor->arena, &cursor->tree, name);
+	tree_prefetch(seeker->arena, &seeker->tree, name);
 }
 
 static void
-descend(Walk *walk, NodeName name)
+descend(RegionWalk *walk, NodeName name)
 {
-	Cursor		   *cursor = walk->cursor;
-	const TreeNode *node = tree_find(cursor->arena, &cursor->tree, name);
+	Seeker		   *seeker = walk->seeker;
+	const TreeNode *node = tree_find(seeker->arena, &seeker->tree, name);
 	uint64_t		children;
 
-	if (!cursor_wants_node(cursor, node))
+	if (!seeker_wants_node(seeker, node))
 		return;
 
 	/* One long reach opens only its own child, not that child's siblings. */
@@ -320,21 +320,21 @@ descend(Walk *walk, NodeName name)
 }
 
 void
-walk_region(Cursor *cursor)
+walk_region(Seeker *seeker)
 {
-	const MapQuery *query = cursor->query;
-	const Frame	   *frame = &cursor->tree.frame;
-	Walk			walk;
+	const MapQuery *query = seeker->query;
+	const Frame	   *frame = &seeker->tree.frame;
+	RegionWalk		walk;
 	StepRange		used;
 	NodeName		starts[COVER_NODES];
 	int				count;
 
-	walk.cursor = cursor;
-	walk.uses_reach = query_traits(query).adds_reach && (cursor->fields & ENTRY_REACH);
+	walk.seeker = seeker;
+	walk.uses_reach = query_traits(query).adds_reach && (seeker->fields & ENTRY_REACH);
 	walk.region = query_traits(query).region;
 	if (walk.region == REGION_BALL)
 	{
-		cursor_centre(cursor, walk.centre);
+		seeker_centre(seeker, walk.centre);
 		walk.shell = (Shell){.flat = query->flat, .inner = -1};
 	}
 	walk.nleaves = 0;
@@ -349,10 +349,10 @@ walk_region(Cursor *cursor)
 
 	set_range(&walk,
 			  walk.uses_reach
-				  ? tree_probe(cursor->arena, &cursor->tree, NODE_ROOT)->summary->reach
+				  ? tree_probe(seeker->arena, &seeker->tree, NODE_ROOT)->summary->reach
 				  : 0);
 	used = walk.range;
-	tree_clip(&cursor->tree, &used);
+	tree_clip(&seeker->tree, &used);
 	count = range_cover(&used, starts);
 	if (node_level(starts[0]) == 0)
 	{
@@ -362,7 +362,7 @@ walk_region(Cursor *cursor)
 	else
 	{
 		for (int i = 0; i < count; i++)
-			tree_prefetch(cursor->arena, &cursor->tree, starts[i]);
+			tree_prefetch(seeker->arena, &seeker->tree, starts[i]);
 		for (int i = 0; i < count; i++)
 			descend(&walk, starts[i]);
 	}

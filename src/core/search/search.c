@@ -18,60 +18,85 @@ search_reserve(Search *search, size_t more)
 }
 
 /*
- * Copy the cursor's tree from its plane.  Returns whether the other tree has
+ * Copy the seeker's tree from its plane.  Returns whether the other tree has
  * entries too.
  *
  * If the plane has been freed, it had no visible entry, and neither has a new
  * plane of that name.  So it does not matter what a walk finds in that one.
  */
 static bool
-cursor_load(Cursor *cursor)
+seeker_load(Seeker *seeker)
 {
-	ArenaRef	 ref = cursor->search->ended
-						   ? ARENA_NULL
-						   : plane_find(cursor->forest, cursor->query->plane);
+	ArenaRef ref =
+		seeker->search->ended ? ARENA_NULL : plane_find(seeker->forest, seeker->plane);
 	const Plane *plane;
 
 	if (ref == ARENA_NULL)
 	{
-		cursor->tree.table = ARENA_NULL;
+		seeker->tree.table = ARENA_NULL;
 		return false;
 	}
-	plane = forest_plane_at(cursor->forest, ref);
-	cursor->tree = plane->trees[cursor->side];
-	cursor->search->frame = plane->trees[plane->side].frame;
-	return plane->trees[cursor->side ^ 1].count > 0;
+	plane = forest_plane_at(seeker->forest, ref);
+	seeker->tree = plane->trees[seeker->side];
+	seeker->search->frame = plane->trees[plane->side].frame;
+	return plane->trees[seeker->side ^ 1].count > 0;
 }
 
 void
-cursor_pause(Cursor *cursor)
+seeker_pause(Seeker *seeker)
 {
-	Search *search = cursor->search;
+	Search *search = seeker->search;
 
 	search->work = 0;
 	if (!search->ended)
 		search->ended = !search->host->pause(search);
-	(void) cursor_load(cursor);
+	(void) seeker_load(seeker);
 }
 
-void
-search_forest(Search *search, const Forest *forest, const MapQuery *query)
+static void
+search_plane(Search *search, const Forest *forest, const MapQuery *query,
+			 const PlaneName *plane)
 {
-	Cursor cursor = {.search = search,
+	Seeker seeker = {.search = search,
 					 .query = query,
 					 .forest = forest,
+					 .plane = plane,
+					 .layout = forest->state->fields,
 					 .arena = &forest->arena,
 					 .sieve = sieve_fastest(),
 					 .fields = query->fields & forest->state->fields};
 
-	for (bool more = true; more && cursor.side < 2; cursor.side++)
+	for (bool more = true; more && seeker.side < 2; seeker.side++)
 	{
-		more = cursor_load(&cursor);
-		if (cursor.tree.table == ARENA_NULL)
+		more = seeker_load(&seeker);
+		if (seeker.tree.table == ARENA_NULL)
 			continue;
 		if (query_traits(query).ranked)
-			walk_nearest(&cursor);
+			walk_nearest(&seeker);
 		else
-			walk_region(&cursor);
+			walk_region(&seeker);
+	}
+}
+
+/* Add the hits of the query's plane or, if it names none, of every plane. */
+void
+search_forest(Search *search, const Forest *forest, const MapQuery *query)
+{
+	PlaneListing listing = {0};
+	PlaneFacts	 facts;
+
+	if (query->plane != NULL)
+	{
+		search_plane(search, forest, query, query->plane);
+		return;
+	}
+	while (!search->ended && forest_next_plane(forest, &listing, &facts))
+	{
+		search_plane(search, forest, query, &facts.name);
+		if (++search->work > SEARCH_PAUSE_WORK && !search->ended)
+		{
+			search->work = 0;
+			search->ended = !search->host->pause(search);
+		}
 	}
 }

@@ -12,55 +12,59 @@
 #define SEARCH_PAUSE_WORK 4096
 
 /* A place in a search.  Across a pause, keep node names and no pointers. */
-typedef struct Cursor
+typedef struct Seeker
 {
-	Search		   *search;
-	const MapQuery *query;
-	const Forest   *forest;
-	const Arena	   *arena;
-	const Sieve	   *sieve;
-	unsigned		fields; /* those of the query's that the forest has */
-	int				side;
-	Tree			tree; /* a copy; empty once the search must end */
-} Cursor;
+	Search			*search;
+	const MapQuery	*query;
+	const Forest	*forest;
+	const Arena		*arena;
+	const Sieve		*sieve;
+	unsigned		 fields; /* those of the query's that the forest has */
+	unsigned		 layout; /* all that the forest has */
+	const PlaneName *plane;
+	int				 side;
+	Tree			 tree; /* a copy; empty once the search must end */
+} Seeker;
 
 static inline bool
-cursor_wants_node(const Cursor *cursor, const TreeNode *node)
+seeker_wants_node(const Seeker *seeker, const TreeNode *node)
 {
-	cursor->search->nodes++;
-	return node != NULL && (!(cursor->fields & ENTRY_LAYERS) ||
-							(node->summary->layers & cursor->query->mask) != 0);
+	seeker->search->nodes++;
+	return node != NULL && (!(seeker->fields & ENTRY_LAYERS) ||
+							(node->summary->layers & seeker->query->mask) != 0);
 }
 
 static inline bool
-cursor_wants_entry(const Cursor *cursor, const Entry *entry)
+seeker_wants_entry(const Seeker *seeker, const Entry *entry)
 {
-	const MapQuery *query = cursor->query;
+	const MapQuery *query = seeker->query;
 
-	if ((cursor->fields & ENTRY_LAYERS) && (entry->layers & query->mask) == 0)
+	if ((seeker->fields & ENTRY_LAYERS) &&
+		(*entry_layers(entry, seeker->layout) & query->mask) == 0)
 		return false;
 	return !query->has_exclude || entry->id != query->exclude || entry->null_id;
 }
 
 static inline bool
-cursor_sees(const Cursor *cursor, const Entry *entry)
+seeker_sees(const Seeker *seeker, const Entry *entry)
 {
 	return (entry->xmin | entry->xmax) == 0 ||
-		   cursor->search->host->visible(cursor->search, entry);
+		   seeker->search->host->visible(seeker->search, entry);
 }
 
 /* An entry as a hit, with no distance or fraction yet. */
 static inline Hit
-cursor_hit(const Cursor *cursor, const Entry *entry)
+seeker_hit(const Seeker *seeker, const Entry *entry)
 {
-	return (Hit){.id = entry->id,
-				 .pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
-				 .reach = cursor->fields & ENTRY_REACH ? entry->reach : 0,
-				 .block = entry->block,
-				 .offset = entry->offset,
-				 .null_id = entry->null_id,
-				 .changed = !(cursor->fields & ENTRY_STAMP) || entry->null_stamp ||
-							entry->stamp > cursor->query->since};
+	return (Hit){
+		.id = entry->id,
+		.pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
+		.reach = seeker->fields & ENTRY_REACH ? *entry_reach(entry, seeker->layout) : 0,
+		.block = entry->block,
+		.offset = entry->offset,
+		.null_id = entry->null_id,
+		.changed = !(seeker->fields & ENTRY_STAMP) || entry->null_stamp ||
+				   *entry_stamp(entry, seeker->layout) > seeker->query->since};
 }
 
 /* The codes of a leaf's marks that a range takes in.  False if it misses the leaf. */
@@ -91,20 +95,20 @@ leaf_codes(NodeName leaf, const StepRange *range, uint32_t *low, uint32_t *high)
  * points closer.  The factor covers the sieve's float arithmetic.
  */
 static inline float
-cursor_gap_for(const Cursor *cursor, double distance)
+seeker_gap_for(const Seeker *seeker, double distance)
 {
 	double steps =
-		(frame_scale(&cursor->tree.frame, geom_widen(distance)) + 1.75) * (1 + 1e-6);
+		(frame_scale(&seeker->tree.frame, geom_widen(distance)) + 1.75) * (1 + 1e-6);
 
 	return steps < 1e9 ? (float) (steps * steps) : INFINITY;
 }
 
 /* The steps of the query's centre. */
 static inline void
-cursor_centre(const Cursor *cursor, uint32_t centre[3])
+seeker_centre(const Seeker *seeker, uint32_t centre[3])
 {
 	for (int i = 0; i < 3; i++)
-		centre[i] = frame_step(&cursor->tree.frame, i, cursor->query->a[i]);
+		centre[i] = frame_step(&seeker->tree.frame, i, seeker->query->a[i]);
 }
 
 static inline void
@@ -128,8 +132,8 @@ leaf_prefetch(const Arena *arena, const TreeNode *leaf)
 }
 
 extern void search_reserve(Search *search, size_t more);
-extern void cursor_pause(Cursor *cursor);
-extern void walk_region(Cursor *cursor);
-extern void walk_nearest(Cursor *cursor);
+extern void seeker_pause(Seeker *seeker);
+extern void walk_region(Seeker *seeker);
+extern void walk_nearest(Seeker *seeker);
 
 #endif /* PLANETREE_SEARCH_PRIVATE_H */

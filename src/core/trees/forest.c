@@ -30,12 +30,49 @@ forest_init(Forest *forest, unsigned fields, double fixed_extent, bool loading)
 	forest->state->loading = loading;
 }
 
-/* Free everything, without walking a tree. */
+/* Empty a forest in constant time.  The caller passes taken to arena_clear(). */
+void
+forest_take_chunks(Forest *forest, ArenaState *taken)
+{
+	arena_take_chunks(&forest->state->arena, taken);
+	memset(forest->state, 0, offsetof(ForestState, arena));
+}
+
+/* Free everything, without walking a tree.  The host must have every chunk mapped. */
 void
 forest_clear(Forest *forest)
 {
-	arena_clear(&forest->arena);
-	memset(forest->state, 0, offsetof(ForestState, arena));
+	ArenaState taken;
+	bool	   cleared;
+
+	forest_take_chunks(forest, &taken);
+	cleared = arena_clear(&taken, forest->arena.host);
+	CORE_ASSERT(cleared);
+}
+
+/* Copy an entry out of the forest.  Fields that the forest lacks become 0. */
+void
+forest_copy_row(const Forest *forest, const Entry *entry, ForestRow *row)
+{
+	unsigned fields = forest->state->fields;
+
+	row->entry = *entry;
+	row->layers = fields & ENTRY_LAYERS ? *entry_layers(entry, fields) : 0;
+	row->reach = fields & ENTRY_REACH ? *entry_reach(entry, fields) : 0;
+	row->stamp = fields & ENTRY_STAMP ? *entry_stamp(entry, fields) : 0;
+	row->plane = forest_plane_at(forest, entry->plane)->name;
+}
+
+static void
+fill_entry(Entry *entry, unsigned fields, const ForestRow *row)
+{
+	*entry = row->entry;
+	if (fields & ENTRY_LAYERS)
+		*entry_layers(entry, fields) = row->layers;
+	if (fields & ENTRY_REACH)
+		*entry_reach(entry, fields) = row->reach;
+	if (fields & ENTRY_STAMP)
+		*entry_stamp(entry, fields) = row->stamp;
 }
 
 static ForestPage *
@@ -59,7 +96,7 @@ grow_array(Arena *arena, ArenaRef *array, size_t length, size_t index, size_t wi
 }
 
 static ArenaRef *
-make_key_slot(Forest *forest, uint32_t block, uint16_t offset)
+make_tid_slot(Forest *forest, uint32_t block, uint16_t offset)
 {
 	ForestState *state = forest->state;
 	ForestPage	*page;
@@ -74,7 +111,7 @@ make_key_slot(Forest *forest, uint32_t block, uint16_t offset)
 	if (offset >= page->capacity)
 		page->capacity = (uint16_t) grow_array(
 			&forest->arena, &page->entries, page->capacity, offset, sizeof(ArenaRef));
-	return forest_key_slot(forest, block, offset);
+	return forest_tid_slot(forest, block, offset);
 }
 
 static void
@@ -82,13 +119,14 @@ count_change(Forest *forest, ArenaRef ref)
 {
 	Plane *plane = forest_plane_at(forest, ref);
 
+	forest->state->rest -= forest->state->rest > 0;
 	if (plane_count(plane) == 0)
 		plane_destroy(forest, ref);
 	else if (--plane->countdown == 0)
 		plane_set_due(forest, ref, true);
 }
 
-/* Take an entry out of its tree and free it.  Its key's slot is the caller's. */
+/* Take an entry out of its tree and free it.  Its TID's slot is the caller's. */
 static void
 unlink_entry(Forest *forest, ArenaRef ref, NodeName leaf)
 {
@@ -107,13 +145,13 @@ tree_of(const Forest *forest, const Entry *entry)
 	return &forest_plane_at(forest, entry->plane)->trees[entry->side];
 }
 
-/* Add an entry, in place of any that has its key.  The offset is below 32768. */
+/* Add an entry, in place of any that has its TID.  The offset is below 32768. */
 bool
 forest_put(Forest *forest, const ForestRow *row)
 {
 	Arena	 *arena = &forest->arena;
 	size_t	  size = entry_size(forest->state->fields);
-	ArenaRef *slot = make_key_slot(forest, row->entry.block, row->entry.offset);
+	ArenaRef *slot = make_tid_slot(forest, row->entry.block, row->entry.offset);
 	ArenaRef  plane = plane_find(forest, &row->plane);
 	ArenaRef  ref;
 	Entry	 *entry;
@@ -131,9 +169,7 @@ forest_put(Forest *forest, const ForestRow *row)
 		return false;
 	}
 	entry = arena_at(arena, ref);
-	memcpy(entry, &row->entry, offsetof(Entry, layers));
-	if (size > offsetof(Entry, layers))
-		memcpy(&entry->layers, &row->entry.layers, size - offsetof(Entry, layers));
+	fill_entry(entry, forest->state->fields, row);
 	entry->plane = plane;
 	entry->side = forest_plane_at(forest, plane)->side;
 

@@ -1,6 +1,6 @@
 /*
  * forest.h
- *		The trees of all planes of one table, and its entries by key.
+ *		The trees of all planes of one table, and its entries by TID.
  *
  * Nothing here locks.  A function that returns false for lack of room has
  * changed no content, and can be called again once the host has more.
@@ -40,11 +40,21 @@ typedef struct ForestPage
 	uint16_t count;
 } ForestPage;
 
+/* The progress of compaction. */
+typedef struct Compaction
+{
+	size_t blocks_left; /* in this pass; 0 if there is none */
+	size_t holes_left;	/* unused bytes that the last pass did not free */
+} Compaction;
+
 /* What all processes share. */
 typedef struct ForestState
 {
-	unsigned   fields;		 /* optional entry fields */
-	bool	   loading;		 /* see forest_init() */
+	unsigned   fields;		/* optional entry fields */
+	bool	   loading;		/* see forest_init() */
+	bool	   may_compact; /* the owner sets it while compaction is welcome */
+	int64_t	   rest;		/* changes until postponed tending resumes */
+	Compaction compaction;
 	double	   fixed_extent; /* 0 lets each plane choose */
 	uint64_t   count;		 /* entries */
 	uint64_t   random;		 /* for sampling */
@@ -64,12 +74,40 @@ typedef struct Forest
 	Arena		 arena;
 } Forest;
 
-/* An entry to be.  The forest fills in side, plane and slot. */
+/* A row outside the forest.  Optional fields that the forest lacks are ignored. */
 typedef struct ForestRow
 {
 	Entry	  entry;
+	uint64_t  layers;
+	double	  reach; /* not negative, not NaN */
+	int64_t	  stamp;
 	PlaneName plane;
 } ForestRow;
+
+/* A place in the listing of planes.  All zeroes is the start. */
+typedef struct PlaneListing
+{
+	uint64_t  order;
+	PlaneName name;
+} PlaneListing;
+
+/* What others may know of a plane. */
+typedef struct PlaneFacts
+{
+	PlaneName name;
+	Frame	  frame; /* its main frame */
+	uint64_t  count; /* entries, visible or not */
+	size_t	  bytes;
+} PlaneFacts;
+
+/* The progress of a validation.  All zeroes is the start. */
+typedef struct Validation
+{
+	bool done;
+} Validation;
+
+/* The kinds of damage are numbered from 0 up to this. */
+#define FOREST_DAMAGE_KINDS 3
 
 /* The most that the prefetching functions take at once. */
 #define FOREST_BATCH 64
@@ -86,9 +124,9 @@ plane_count(const Plane *plane)
 	return (uint64_t) plane->trees[0].count + plane->trees[1].count;
 }
 
-/* Where an entry's reference is kept, or NULL if its key has no place yet. */
+/* Where an entry's reference is kept, or NULL if its TID has no place yet. */
 static inline ArenaRef *
-forest_key_slot(const Forest *forest, uint32_t block, uint16_t offset)
+forest_tid_slot(const Forest *forest, uint32_t block, uint16_t offset)
 {
 	const ForestPage *page;
 
@@ -103,7 +141,7 @@ forest_key_slot(const Forest *forest, uint32_t block, uint16_t offset)
 static inline Entry *
 forest_find(const Forest *forest, uint32_t block, uint16_t offset)
 {
-	const ArenaRef *slot = forest_key_slot(forest, block, offset);
+	const ArenaRef *slot = forest_tid_slot(forest, block, offset);
 
 	return slot != NULL && *slot != ARENA_NULL ? arena_at(&forest->arena, *slot) : NULL;
 }
@@ -113,6 +151,8 @@ extern void forest_attach(Forest *forest, ForestState *state, const ArenaHost *h
 extern void forest_init(Forest *forest, unsigned fields, double fixed_extent,
 						bool loading);
 extern void forest_clear(Forest *forest);
+extern void forest_take_chunks(Forest *forest, ArenaState *taken);
+extern void forest_copy_row(const Forest *forest, const Entry *entry, ForestRow *row);
 extern bool forest_put(Forest *forest, const ForestRow *row);
 extern void forest_remove(Forest *forest, Entry *const *entries, int count);
 extern void forest_prefetch(const Forest *forest, const ForestRow *const *rows,
@@ -127,12 +167,24 @@ extern ArenaRef plane_create(Forest *forest, const PlaneName *name,
 							 const double pos[3]);
 extern void		plane_destroy(Forest *forest, ArenaRef ref);
 extern void		plane_set_due(Forest *forest, ArenaRef ref, bool due);
+extern bool		forest_next_plane(const Forest *forest, PlaneListing *listing,
+								  PlaneFacts *facts);
 extern size_t	plane_bytes(const Forest *forest, const Plane *plane);
 
 /* reframe.c */
 extern bool forest_tend(Forest *forest, int64_t budget);
+extern bool forest_needs_tending(const ForestState *state);
+extern void forest_postpone_tending(Forest *forest);
+extern void forest_resume_tending(Forest *forest);
+
+/* compact.c */
+extern bool compaction_is_due(const ForestState *state);
+extern bool compaction_advance(Forest *forest, int64_t budget);
 
 /* validate.c */
 extern const char *forest_validate(const Forest *forest);
+extern const char *forest_validate_step(const Forest *forest, Validation *progress,
+										int64_t budget);
+extern bool		   forest_damage(Forest *forest, int kind);
 
 #endif /* PLANETREE_FOREST_H */

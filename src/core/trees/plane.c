@@ -39,13 +39,20 @@ bucket_at(const Forest *forest, uint32_t index)
 
 /* By the FNV-1a hash. */
 static uint32_t
-bucket_of(const Forest *forest, const PlaneName *name)
+hash_of(const PlaneName *name)
 {
 	uint32_t hash = 2166136261U;
 
 	for (int i = 0; i < name->length; i++)
 		hash = (hash ^ (uint8_t) name->bytes[i]) * 16777619U;
-	return (hash ^ hash >> 16) & (forest->state->nbuckets - 1);
+	return (hash ^ hash >> 16) * 0x9e3779b1U;
+}
+
+/* Buckets are in the order of their hashes, however many they are. */
+static uint32_t
+bucket_of(const Forest *forest, const PlaneName *name)
+{
+	return (uint32_t) ((uint64_t) hash_of(name) * forest->state->nbuckets >> 32);
 }
 
 static void
@@ -202,4 +209,53 @@ plane_bytes(const Forest *forest, const Plane *plane)
 {
 	return arena_round(sizeof(Plane)) + plane->trees[0].bytes + plane->trees[1].bytes +
 		   plane_count(plane) * entry_size(forest->state->fields);
+}
+
+static bool
+listed_before(const PlaneListing *a, const PlaneListing *b)
+{
+	if (a->order != b->order)
+		return a->order < b->order;
+	if (a->name.length != b->name.length)
+		return a->name.length < b->name.length;
+	return memcmp(a->name.bytes, b->name.bytes, a->name.length) < 0;
+}
+
+/*
+ * Describe the next plane that has entries, or return false at the end.  The forest
+ * may change in any way between calls.  The order depends on the names alone, so no
+ * name comes twice, and no plane that lasts throughout is missed.
+ */
+bool
+forest_next_plane(const Forest *forest, PlaneListing *listing, PlaneFacts *facts)
+{
+	uint32_t nbuckets = forest->state->nbuckets;
+
+	for (uint32_t i = (uint32_t) (listing->order * nbuckets >> 32); i < nbuckets; i++)
+	{
+		const Plane *best = NULL;
+		PlaneListing least;
+
+		for (ArenaRef ref = *bucket_at(forest, i); ref != ARENA_NULL;
+			 ref = forest_plane_at(forest, ref)->next)
+		{
+			const Plane *plane = forest_plane_at(forest, ref);
+			PlaneListing place = {hash_of(&plane->name), plane->name};
+
+			if (listed_before(listing, &place) &&
+				(best == NULL || listed_before(&place, &least)))
+			{
+				best = plane;
+				least = place;
+			}
+		}
+		if (best != NULL)
+		{
+			*listing = least;
+			*facts = (PlaneFacts){best->name, best->trees[best->side].frame,
+								  plane_count(best), plane_bytes(forest, best)};
+			return true;
+		}
+	}
+	return false;
 }

@@ -146,7 +146,9 @@ forest_tend(Forest *forest, int64_t budget)
 {
 	ForestState *state = forest->state;
 
-	while (budget > 0 && state->due != ARENA_NULL && !state->loading)
+	if (state->loading || state->rest > 0)
+		return true;
+	while (budget > 0 && state->due != ARENA_NULL)
 	{
 		Plane *plane = forest_plane_at(forest, state->due);
 
@@ -163,5 +165,30 @@ forest_tend(Forest *forest, int64_t budget)
 		else
 			plane_set_due(forest, state->due, false);
 	}
-	return true;
+	return compaction_advance(forest, budget);
+}
+
+/* Would forest_tend() do anything? */
+bool
+forest_needs_tending(const ForestState *state)
+{
+	return !state->loading && state->rest == 0 &&
+		   (state->due != ARENA_NULL || compaction_is_due(state));
+}
+
+/*
+ * Give up tending that needs room, until a fair share of the entries have changed.
+ * No answer depends on tending, so this is the reply when the host has no more.
+ */
+void
+forest_postpone_tending(Forest *forest)
+{
+	forest->state->rest = (int64_t) (forest->state->count / 8) + 1024;
+}
+
+/* End a postponement early. */
+void
+forest_resume_tending(Forest *forest)
+{
+	forest->state->rest = 0;
 }

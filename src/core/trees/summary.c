@@ -14,11 +14,13 @@ summary_of_entry(const Tree *tree, const Entry *entry)
 	NodeSummary summary = {0, 0, 0};
 
 	if (tree->fields & ENTRY_LAYERS)
-		summary.layers = entry->layers;
+		summary.layers = *entry_layers(entry, tree->fields);
 	if (tree->fields & ENTRY_REACH)
 	{
-		summary.reach = entry->reach <= FLT_MAX ? (float) entry->reach : INFINITY;
-		if (summary.reach < entry->reach)
+		double reach = *entry_reach(entry, tree->fields);
+
+		summary.reach = reach <= FLT_MAX ? (float) reach : INFINITY;
+		if (summary.reach < reach)
 			summary.reach = nextafterf(summary.reach, INFINITY);
 		if (!tree_is_long(tree, entry))
 			summary.other_reach = summary.reach;

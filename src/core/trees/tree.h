@@ -153,7 +153,8 @@ tree_long_reach(const Tree *tree)
 static inline bool
 tree_is_long(const Tree *tree, const Entry *entry)
 {
-	return (tree->fields & ENTRY_REACH) && entry->reach > tree_long_reach(tree);
+	return (tree->fields & ENTRY_REACH) &&
+		   *entry_reach(entry, tree->fields) > tree_long_reach(tree);
 }
 
 /*

@@ -29,11 +29,11 @@ validate_leaf(const Forest *forest, ArenaRef plane, int side, const TreeNode *le
 		if (tree_is_long(tree, entry) != (slot < nlong))
 			return "a leaf's long reaches do not come first";
 		if (forest_find(forest, entry->block, entry->offset) != entry)
-			return "an entry cannot be found by its key";
+			return "an entry cannot be found by its TID";
 		if (((tree->fields & ENTRY_LAYERS) &&
-			 (entry->layers & ~leaf->summary->layers) != 0) ||
+			 (*entry_layers(entry, tree->fields) & ~leaf->summary->layers) != 0) ||
 			((tree->fields & ENTRY_REACH) &&
-			 entry->reach >
+			 *entry_reach(entry, tree->fields) >
 				 (slot < nlong ? leaf->summary->reach : leaf->summary->other_reach)))
 			return "a leaf's summary leaves out an entry";
 	}
@@ -106,7 +106,7 @@ forest_validate(const Forest *forest)
 {
 	const ForestState *state = forest->state;
 	uint64_t		   entries = 0;
-	uint64_t		   keys = 0;
+	uint64_t		   tids = 0;
 	uint32_t		   planes = 0;
 
 	for (ArenaRef ref = plane_next(forest, ARENA_NULL); ref != ARENA_NULL;
@@ -126,8 +126,41 @@ forest_validate(const Forest *forest)
 	}
 
 	for (size_t block = 0; block < state->npages; block++)
-		keys += ((ForestPage *) arena_at(&forest->arena, state->pages))[block].count;
-	if (entries != state->count || keys != state->count || planes != state->nplanes)
+		tids += ((ForestPage *) arena_at(&forest->arena, state->pages))[block].count;
+	if (entries != state->count || tids != state->count || planes != state->nplanes)
 		return "the forest's counters are wrong";
 	return NULL;
+}
+
+/* Check some more of the forest, and set progress->done if that was the last. */
+const char *
+forest_validate_step(const Forest *forest, Validation *progress, int64_t budget)
+{
+	(void) budget;
+	progress->done = true;
+	return forest_validate(forest);
+}
+
+/* For tests: damage the forest.  False if it has nothing to damage in that way. */
+bool
+forest_damage(Forest *forest, int kind)
+{
+	ArenaRef ref = plane_next(forest, ARENA_NULL);
+	Plane	*plane;
+	Tree	*tree;
+	Mark	*mark;
+
+	if (ref == ARENA_NULL || kind < 0 || kind >= FOREST_DAMAGE_KINDS)
+		return false;
+	plane = forest_plane_at(forest, ref);
+	tree = &plane->trees[plane->trees[0].count == 0];
+	mark = leaf_marks(&forest->arena, tree_find(&forest->arena, tree,
+												tree_first_leaf(&forest->arena, tree)));
+	if (kind == 0)
+		mark->code ^= 1;
+	else if (kind == 1)
+		((Entry *) arena_at(&forest->arena, mark->entry))->slot++;
+	else
+		forest->state->count++;
+	return true;
 }
