@@ -21,7 +21,11 @@
 #define CustomScanUseHeapSlots(node) ((node)->slotOps = &TTSOpsBufferHeapTuple)
 #define AdjustToChild(root, node, rel)                                                 \
 	adjust_appendrel_attrs_multilevel(root, node, rel, (rel)->top_parent)
+#define SetTriggerFiring(rel, name, firing)                                            \
+	EnableDisableTrigger(rel, name, InvalidOid, firing, false, false, NoLock)
 #else
+#define SetTriggerFiring(rel, name, firing)                                            \
+	EnableDisableTriggerNew(rel, name, firing, false, false, NoLock)
 #define CustomScanUseHeapSlots(node) ((void) 0)
 #define AdjustToChild(root, node, rel)                                                 \
 	adjust_appendrel_attrs_multilevel(root, node, (rel)->relids,                       \

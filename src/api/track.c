@@ -18,10 +18,10 @@
 #include "utils/partcache.h"
 #include "utils/snapmgr.h"
 
+#include "capture/install.h"
 #include "map/access.h"
 #include "map/extension.h"
 #include "map/reader.h"
-#include "map/triggers.h"
 
 /* The arguments of planemap_track() */
 #define ARG_TABLE 0

@@ -15,8 +15,8 @@
 #include "commands/event_trigger.h"
 #include "utils/memutils.h"
 
+#include "capture/install.h"
 #include "map/catalog.h"
-#include "map/triggers.h"
 #include "planetree.h"
 
 static object_access_hook_type next_object_access_hook;

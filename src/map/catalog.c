@@ -142,7 +142,7 @@ fill_map(Map *map, Relation rel, const MapTrigger *definition, List *triggers)
 	{
 		const MapTrigger *trigger = lfirst(cell);
 
-		map->volatile_when |= trigger->volatile_when;
+		map->volatile_when |= trigger->when_may_query;
 		if (trigger->role != NOT_OURS &&
 			(trigger->role != ON_DELETE || trigger == definition) &&
 			strcmp(trigger->map, map->name) == 0 &&

@@ -26,7 +26,7 @@ typedef struct MapTrigger
 	char		  enabled;
 	NameData	  name;
 	TriggerRole	  role;
-	bool		  volatile_when; /* another's AFTER ROW trigger has one */
+	bool		  when_may_query; /* not ours, and could run ahead of ours */
 	char		  map[NAMEDATALEN];
 	AttrNumber	  attnums[COLUMN_ROLES]; /* ON_DELETE only */
 	double		  extent;				 /* ON_DELETE only */
@@ -34,10 +34,6 @@ typedef struct MapTrigger
 
 extern List		  *triggers_of_table(Oid relid);
 extern MapTrigger *trigger_by_oid(Oid oid);
-extern void		   triggers_create(Relation rel, const char *map,
-								   const AttrNumber attnums[COLUMN_ROLES], double extent);
-extern void		   triggers_drop(Relation rel, const char *map);
-extern void		   triggers_enable_always(Oid relid);
 extern bool		   table_locked_from(Oid relid, LOCKMODE weakest);
 
 #endif /* PLANETREE_TRIGGERS_H */
