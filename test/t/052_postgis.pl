@@ -6,16 +6,15 @@ use warnings FATAL => 'all';
 use ManualExamples qw(examples_of example_ok);
 use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
+use Shipping;
 use Test::More;
+
+need('PostGIS', -e pg_config('--sharedir') . '/extension/postgis.control');
 
 my $node = PostgreSQL::Test::Cluster->new('postgis');
 $node->init;
 $node->append_conf('postgresql.conf', 'jit = off');
 $node->start;
-
-plan skip_all => 'PostGIS is not installed'
-  unless $node->safe_psql('postgres',
-	q{SELECT 1 FROM pg_available_extensions WHERE name = 'postgis'});
 
 sub query
 {
@@ -86,6 +85,15 @@ fails_with(q{SELECT planeitem('w', 'LINESTRING(0 0, 1 1)')},
 	qr/22023: only a point.*type LINESTRING/s);
 fails_with(q{SELECT planeitem('w', ST_MakePoint('NaN', 1))},
 	qr/22023: coordinate x must not be NaN/);
+
+is(
+	query(
+		q{SET search_path = ''; SELECT 'BOX(0 0,1 1)'::gis.box2d OPERATOR(gis.=) 'BOX(0 0,1 1)'::gis.box2d;
+		  RESET search_path; SELECT 'BOX(0 0,1 1)'::box2d = 'BOX(0 0,1 1)'::box2d}
+	),
+	"t\nt",
+	'boxes can be compared, whatever schemas the extensions are in'
+);
 
 # Scans.  Rows lie on a grid, so many are exactly on a boundary.
 query(
@@ -226,6 +234,12 @@ fails_with(q{SELECT planeface_from_geometry('POLYGON Z ((0 0 0, 2 0 2, 2 0 0, 0 
 # A dump is restored under an empty search_path.
 my $dump = $node->basedir . '/dump';
 query('CREATE DATABASE restored');
+$node->safe_psql(
+	'adopting', q{
+	CREATE VIEW compared AS
+	SELECT id, Box2D(geom) = Box2D(geom), 'POINT(100 200)' < Box2D(geom) AS later, pos <@ geom AS inside
+	  FROM vehicles}
+);
 $node->command_ok([ 'pg_dump',    '--format=custom', "--file=$dump",      'adopting' ], 'dump');
 $node->command_ok([ 'pg_restore', '--exit-on-error', '--dbname=restored', $dump ],      'restore');
 is(
@@ -235,5 +249,7 @@ is(
 	2,
 	'a column generated from a geometry survives'
 );
+is($node->safe_psql('restored', 'SELECT * FROM compared ORDER BY id'),
+	"1|t|f|t\n2|t|t|t", 'and so does a view that compares boxes');
 
 done_testing();
