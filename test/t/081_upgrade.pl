@@ -1,47 +1,36 @@
-# Updating from any installable version gives the same objects as a fresh
-# install.  A pretended older version, in test/upgrade/, is one of them.
+# Updating from the script of any release gives the same objects as a fresh install,
+# for both extensions, and the comparison notices a flawed update script.
 use strict;
 use warnings;
+use File::Basename;
 use PostgreSQL::Test::Utils;
+use Releases;
 use Shipping;
 use Test::More;
 
+# This server's scripts are our own copies, so that flaws can be put into them.
 my $prefix  = copy_postgres();
 my $scripts = pg_config('--sharedir', $prefix) . '/extension';
 output_of('cp', glob(pg_config('--sharedir') . '/extension/planetree*'), $scripts);
 output_of('cp', glob(pg_config('--pkglibdir') . '/planetree.*'), pg_config('--pkglibdir', $prefix));
 
-my $node    = start_node('upgrade', install_path => $prefix);
-my $current = $node->safe_psql('postgres',
-	"SELECT default_version FROM pg_available_extensions WHERE name = 'planetree'");
+my $node = start_node('upgrade', install_path => $prefix);
 
-sub pretend
+for my $script (glob 'sql/released/*.sql')
 {
-	my ($version, @update) = @_;
-
-	append_to_file("$scripts/planetree--$version.sql",
-		slurp_file("$scripts/planetree--$current.sql") . slurp_file('test/upgrade/to_old.sql'));
-	append_to_file("$scripts/planetree--$version--$current.sql", join "\n\n", @update);
-	return;
+	ok(slurp_file("$scripts/" . basename($script)) eq slurp_file($script),
+		"$script is installed as it was released");
 }
 
-# In binary upgrade mode, pg_dump spells out an extension's members.  Only
-# their object and transaction numbers may differ.
-sub definitions_after_update
+# The definitions in a copy of a database, after these commands.  In binary upgrade mode,
+# pg_dump spells out an extension's members.  Only object and transaction numbers may differ.
+sub definitions_after
 {
-	my ($version) = @_;
+	my ($template, $commands) = @_;
 
-	$node->safe_psql('postgres', 'DROP DATABASE IF EXISTS trial; CREATE DATABASE trial');
-	$node->safe_psql(
-		'trial', "
-		CREATE EXTENSION planetree VERSION '$version';
-		CREATE TABLE mob (id bigint PRIMARY KEY, pos planeitem);
-		SELECT planemap_track('mob', 'pos');
-		INSERT INTO mob VALUES (1, 'w(1,2,3)');
-		ALTER EXTENSION planetree UPDATE"
-	);
-	is($node->safe_psql('trial', "SELECT * FROM planemap_scan('w', '(0,0),(5,5)')"),
-		'1|1|2|3', "a map made in version $version still answers");
+	$node->safe_psql('postgres',
+		qq{DROP DATABASE IF EXISTS trial; CREATE DATABASE trial TEMPLATE "$template"});
+	$node->safe_psql('trial', $commands);
 
 	my $dump = output_of("$prefix/bin/pg_dump", '--binary-upgrade', '--schema-only',
 		$node->connstr('trial'));
@@ -49,27 +38,49 @@ sub definitions_after_update
 	return [ sort split /\n\n+/, $dump ];
 }
 
-my $fresh = definitions_after_update($current);
-ok((grep { /CREATE FUNCTION public.planeitem_z/ } @$fresh), 'the dump holds the members');
-
-my @update = split /\n\n/, slurp_file('test/upgrade/from_old.sql');
-pretend('old', @update);
-for my $version (
-	split /\n/,
-	$node->safe_psql(
-		'postgres',
-		"SELECT version FROM pg_available_extension_versions WHERE name = 'planetree' AND version <> '$current'"
-	)
-  )
+# check_updates(EXTENSION, what it requires, the name of a function that it has)
+sub check_updates
 {
-	is_deeply(definitions_after_update($version), $fresh, "updated from $version equals fresh");
+	my ($extension, $requirements, $member) = @_;
+	my ($current) = slurp_file("$scripts/$extension.control") =~ /^default_version = '(.*)'/m;
+	my @released = released_versions($extension);
+	my $update =
+	  sub { "CREATE EXTENSION $extension VERSION '$_[0]'; ALTER EXTENSION $extension UPDATE" };
+
+	$node->safe_psql('postgres', "CREATE DATABASE $extension");
+	$node->safe_psql($extension, $requirements) if $requirements;
+
+	my $fresh = definitions_after($extension, "CREATE EXTENSION $extension");
+	ok((grep { /CREATE FUNCTION public.$member/ } @$fresh), 'the dump holds the members');
+	is_deeply(definitions_after($extension, $update->($_)), $fresh, "updated from $_ equals fresh")
+	  for @released;
+
+	my ($last_step) = glob "$scripts/$extension--*--$current.sql";
+	my $sound = slurp_file($last_step);
+	for my $flaw (
+		'SELECT 1;',
+		grep { !/^--/ } split /\n/,
+		slurp_file("test/upgrade/${extension}_flaws.sql")
+	  )
+	{
+		unlink $last_step;
+		append_to_file($last_step, "$sound\n$flaw\n");
+
+		my $same = "@{definitions_after($extension, $update->($released[0]))}" eq "@$fresh";
+		ok($flaw eq 'SELECT 1;' ? $same : !$same,
+			"an update that ends with $flaw is judged rightly");
+	}
+	unlink $last_step;
+	append_to_file($last_step, $sound);
+	return;
 }
 
-for my $omitted (0 .. $#update)
-{
-	pretend("flawed$omitted", @update[ grep { $_ != $omitted } 0 .. $#update ]);
-	isnt("@{definitions_after_update(\"flawed$omitted\")}",
-		"@$fresh", "an update without part $omitted differs");
-}
+subtest 'planetree' => sub { check_updates('planetree', '', 'planeitem_z') };
+
+subtest 'planetree_postgis' => sub {
+	need('PostGIS', -e "$scripts/postgis.control");
+	check_updates('planetree_postgis', 'CREATE EXTENSION planetree; CREATE EXTENSION postgis',
+		'planemap_scan_geometry');
+};
 
 done_testing();
