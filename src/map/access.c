@@ -20,6 +20,7 @@
 #include "utils/snapmgr.h"
 
 #include "map/access.h"
+#include "map/remote.h"
 
 /* A store that is discarded this often while we open it is not worth the wait. */
 #define MAX_ATTEMPTS 3
@@ -87,7 +88,7 @@ storage_reason(Relation rel)
 	if (rel->rd_createSubid != InvalidSubTransactionId ||
 		rel->rd_firstRelfilelocatorSubid != InvalidSubTransactionId)
 		return "this transaction created or rewrote the table";
-	return NULL;
+	return remote_reason(rel);
 }
 
 static const char *
