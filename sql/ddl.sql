@@ -129,9 +129,8 @@ SELECT near(), agree('g', item => 'place');
 ROLLBACK;
 SELECT near(), agree('f', item => 'place');
 
--- A map's columns cannot change type, and take the map with them.
+-- A map's item column takes the map with it.  migrate.sql has the other cases.
 \set VERBOSITY sqlstate
-ALTER TABLE f ALTER id TYPE int;
 ALTER TABLE f DROP place;
 \set VERBOSITY terse
 SET client_min_messages = warning;

@@ -53,6 +53,8 @@
 #define OldSnapshotsExpire() (old_snapshot_threshold >= 0)
 #define LockHeldInMode(tag, mode) LockHeldByMe(tag, mode)
 #define DSHASH_COPY_BYTES
+#define SearchPathMatcher OverrideSearchPath
+#define GetSearchPathMatcher GetOverrideSearchPath
 #else
 #define LockHeldInMode(tag, mode) LockHeldByMe(tag, mode, false)
 #define DSHASH_COPY_BYTES .copy_function = dshash_memcpy
@@ -61,10 +63,15 @@
 
 #if PG_VERSION_NUM < 180000
 #define ATTRIBUTE_GENERATED_VIRTUAL 'v'
+#define ColumnIsNeverNull(desc, i) (TupleDescAttr(desc, i)->attnotnull)
 #define EXPLAIN_PROPERTY_HEADER "commands/explain.h"
 #define PathKeyAscends(key) ((key)->pk_strategy == BTLessStrategyNumber)
 #else
 #define EXPLAIN_PROPERTY_HEADER "commands/explain_format.h"
+
+/* A NOT NULL constraint can be NOT VALID. */
+#define ColumnIsNeverNull(desc, i)                                                     \
+	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
 #define PathKeyAscends(key) ((key)->pk_cmptype == COMPARE_LT)
 #endif
 

@@ -38,7 +38,6 @@ _PG_init(void)
 		"Collects the time that this session holds the maps' locks.", NULL,
 		&planetree_track_lock_timing, false, PGC_USERSET, 0, NULL, NULL, NULL);
 	fault_init();
-	MarkGUCPrefixReserved("planetree");
 
 	xact_init();
 	catalog_init();
@@ -46,4 +45,5 @@ _PG_init(void)
 	when_init();
 	ddl_init();
 	planner_init();
+	MarkGUCPrefixReserved("planetree");
 }

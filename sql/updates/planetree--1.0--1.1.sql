@@ -1,2 +1,53 @@
 -- Complain if this script is sourced in psql, rather than through ALTER EXTENSION.
 \echo Use "ALTER EXTENSION planetree UPDATE TO '1.1'" to load this file. \quit
+
+-- Defining a map
+
+CREATE FUNCTION planemap_define(
+    tbl regclass, item name, map text DEFAULT 'default', id name DEFAULT NULL,
+    reach name DEFAULT NULL, layers name DEFAULT NULL, stamp name DEFAULT NULL,
+    extent float8 DEFAULT NULL, height name DEFAULT NULL
+) RETURNS void
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL UNSAFE;
+COMMENT ON FUNCTION planemap_define IS 'create, replace or mend a map, unless it is already so';
+
+CREATE FUNCTION planemap_form(form int, VARIADIC parts "any") RETURNS bool
+    AS 'MODULE_PATHNAME', 'planemap_columns' LANGUAGE c STABLE PARALLEL SAFE;
+COMMENT ON FUNCTION planemap_form IS 'internal: name a map''s columns and options in its trigger';
+GRANT EXECUTE ON FUNCTION planemap_form TO PUBLIC;
+
+CREATE FUNCTION planetree_definitions() RETURNS TABLE (
+    schema name, map text, tbl regclass, item name, id name, reach name, layers name,
+    stamp name, extent float8, height name
+)
+    AS 'MODULE_PATHNAME' LANGUAGE c STABLE PARALLEL RESTRICTED ROWS 10;
+COMMENT ON FUNCTION planetree_definitions IS 'internal: the rows of planemap_definitions';
+
+CREATE VIEW planemap_definitions AS SELECT * FROM planetree_definitions();
+COMMENT ON VIEW planemap_definitions IS 'the table, columns and extent of each map';
+GRANT SELECT ON planemap_definitions TO PUBLIC;
+
+-- The tags of an event trigger cannot be altered.
+DROP EVENT TRIGGER planetree_ddl_start;
+DROP EVENT TRIGGER planetree_ddl_end;
+
+-- A DROP can reach a map's column through its type, or through what generates it.
+CREATE EVENT TRIGGER planetree_ddl_start ON ddl_command_start
+    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE',
+                 'DROP COLLATION', 'DROP DOMAIN', 'DROP EXTENSION', 'DROP FOREIGN TABLE',
+                 'DROP FUNCTION', 'DROP MATERIALIZED VIEW', 'DROP OPERATOR', 'DROP OWNED',
+                 'DROP ROUTINE', 'DROP SCHEMA', 'DROP TABLE', 'DROP TRIGGER', 'DROP TYPE',
+                 'DROP VIEW')
+    EXECUTE FUNCTION planetree_on_ddl();
+ALTER EVENT TRIGGER planetree_ddl_start ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER planetree_ddl_start IS 'let the columns of maps be altered, and free the trees of dropped maps';
+
+CREATE EVENT TRIGGER planetree_ddl_end ON ddl_command_end
+    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE', 'CREATE TRIGGER',
+                 'DROP COLLATION', 'DROP DOMAIN', 'DROP EXTENSION', 'DROP FOREIGN TABLE',
+                 'DROP FUNCTION', 'DROP MATERIALIZED VIEW', 'DROP OPERATOR', 'DROP OWNED',
+                 'DROP ROUTINE', 'DROP SCHEMA', 'DROP TABLE', 'DROP TRIGGER', 'DROP TYPE',
+                 'DROP VIEW')
+    EXECUTE FUNCTION planetree_on_ddl();
+ALTER EVENT TRIGGER planetree_ddl_end ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER planetree_ddl_end IS 'keep the triggers of maps whole, and enabled ALWAYS';

@@ -13,6 +13,7 @@
 #include "catalog/pg_namespace.h"
 #include "common/hashfn.h"
 #include "storage/lmgr.h"
+#include "tcop/utility.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
@@ -23,7 +24,7 @@
 #include "map/extension.h"
 #include "map/reader.h"
 
-/* The arguments of planemap_track() */
+/* The arguments of planemap_define().  planemap_track() lacks the last. */
 #define ARG_TABLE 0
 #define ARG_MAP 2
 #define ARG_EXTENT 7
@@ -31,20 +32,16 @@
 static const struct
 {
 	int			argument;
-	const char *wanted;
 	const char *hint;
 } roles[COLUMN_ROLES] = {
 	[COLUMN_ITEM] =
-		{1, "planeitem",
-		 "Add a stored generated column that calls planeitem(), and track that."},
-	[COLUMN_ID] = {3, "an integer type",
-				   "Leave \"id\" out to get a map that serves plain SQL only."},
-	[COLUMN_REACH] = {4, "a numeric type",
-					  "The \"reach\" column holds each row's own range."},
-	[COLUMN_LAYERS] = {5, "an integer type",
-					   "The \"layers\" column holds bits for \"mask\" to test."},
-	[COLUMN_STAMP] = {6, "an integer type",
-					  "The \"stamp\" column holds a counter, such as the tick."},
+		{1, "Add a stored generated column that calls planeitem(), and track that."},
+	[COLUMN_ID] = {3, "Leave \"id\" out to get a map that serves plain SQL only."},
+	[COLUMN_REACH] = {4, "The \"reach\" column holds each row's own range."},
+	[COLUMN_LAYERS] = {5, "The \"layers\" column holds bits for \"mask\" to test."},
+	[COLUMN_STAMP] = {6, "The \"stamp\" column holds a counter, such as the tick."},
+	[COLUMN_HEIGHT] = {8,
+					   "The \"height\" column holds how far each row extends upward."},
 };
 
 static void
@@ -62,12 +59,10 @@ check_table(Relation rel)
 				errdetail("Only the heap access method is supported."));
 }
 
-/* Also holds off another transaction that wants the same name. */
 static void
-claim_name(Relation rel, const char *name)
+check_name(const char *name)
 {
 	int length = (int) strlen(name);
-	Oid other;
 
 	if (length == 0)
 		ereport(ERROR, errcode(ERRCODE_INVALID_NAME),
@@ -76,10 +71,21 @@ claim_name(Relation rel, const char *name)
 		ereport(ERROR, errcode(ERRCODE_NAME_TOO_LONG), errmsg("map name is too long"),
 				errdetail("The name has %d bytes, and the limit is %d.", length,
 						  NAMEDATALEN - 1));
+}
+
+/*
+ * Make sure that a new map's name is free in its schema, and hold off any other
+ * transaction that wants it.  The lock's sub-id is never 0, which is the schema's own.
+ */
+static void
+claim_name(Relation rel, const char *name)
+{
+	Oid other;
 
 	LockDatabaseObject(NamespaceRelationId, RelationGetNamespace(rel),
-					   hash_bytes((const unsigned char *) name, length) | 1,
+					   hash_bytes((const unsigned char *) name, (int) strlen(name)) | 1,
 					   ExclusiveLock);
+	triggers_check_readable(RelationGetRelid(rel), name);
 	other = catalog_find(rel, name) != NULL
 				? RelationGetRelid(rel)
 				: map_table_in(RelationGetNamespace(rel), name);
@@ -113,7 +119,7 @@ find_column(Relation rel, const char *name, ColumnRole role)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("cannot track column \"%s\" of table \"%s\"", name, table),
 				errdetail("The column has type %s, not %s.",
-						  format_type_be(column->atttypid), roles[role].wanted),
+						  format_type_be(column->atttypid), role_types(role)),
 				errhint("%s", roles[role].hint));
 	if (column->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -130,11 +136,14 @@ partition_columns(Relation rel)
 	Bitmapset *columns = NULL;
 	ListCell  *cell;
 
-	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
+	foreach(cell, find_all_inheritors(RelationGetRelid(rel), NoLock, NULL))
 	{
-		Relation	 part = table_open(lfirst_oid(cell), NoLock);
-		PartitionKey key = RelationGetPartitionKey(part);
+		Relation	 part = try_table_open(lfirst_oid(cell), AccessShareLock);
+		PartitionKey key;
 
+		if (part == NULL)
+			continue;
+		key = RelationGetPartitionKey(part);
 		for (int i = 0; key != NULL && i < key->partnatts; i++)
 		{
 			if (key->partattrs[i] != 0)
@@ -143,7 +152,7 @@ partition_columns(Relation rel)
 										get_attname(lfirst_oid(cell), key->partattrs[i],
 													false)));
 		}
-		table_close(part, NoLock);
+		table_close(part, AccessShareLock);
 	}
 	return columns;
 }
@@ -191,10 +200,11 @@ choose_id(Relation rel, AttrNumber wanted)
 		{
 			Form_pg_attribute column = TupleDescAttr(RelationGetDescr(rel), attnum - 1);
 
-			if (column->attnotnull && column_fits(column, COLUMN_ID))
+			if (ColumnIsNeverNull(RelationGetDescr(rel), attnum - 1) &&
+				column_fits(column, COLUMN_ID))
 				id = attnum;
 		}
-		index_close(index, NoLock);
+		index_close(index, AccessShareLock);
 	}
 
 	if (id != wanted && wanted != 0)
@@ -221,46 +231,139 @@ extent_argument(FunctionCallInfo fcinfo)
 	return extent;
 }
 
+/*
+ * Lock and open the table that the arguments name, and work out the definition
+ * that they ask for.  No lock is kept but that one.
+ */
+static Relation
+open_with_definition(FunctionCallInfo fcinfo, LOCKMODE mode, MapDefinition *definition)
+{
+	char	*name = map_name_from_datum(fcinfo->args[ARG_MAP]);
+	Relation rel;
+
+	*definition = (MapDefinition){.extent = extent_argument(fcinfo)};
+	if (PG_ARGISNULL(ARG_TABLE) || PG_ARGISNULL(roles[COLUMN_ITEM].argument))
+		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
+				errmsg("table and item column must not be null"));
+
+	/* Only its owner may make others queue up behind a lock on the table. */
+	if (get_rel_name(PG_GETARG_OID(ARG_TABLE)) != NULL)
+		check_table_owner(PG_GETARG_OID(ARG_TABLE));
+	rel = try_relation_open(PG_GETARG_OID(ARG_TABLE), mode);
+	if (rel == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+			errmsg("relation with OID %u does not exist", PG_GETARG_OID(ARG_TABLE)));
+	check_table_owner(RelationGetRelid(rel));
+	check_table(rel);
+
+	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+	{
+		int argument = roles[role].argument;
+
+		if (argument < PG_NARGS() && !PG_ARGISNULL(argument))
+			definition->attnums[role] =
+				find_column(rel, NameStr(*PG_GETARG_NAME(argument)), role);
+	}
+	definition->attnums[COLUMN_ID] = choose_id(rel, definition->attnums[COLUMN_ID]);
+	check_name(name);
+	strlcpy(definition->name, name, NAMEDATALEN);
+	return rel;
+}
+
 PG_FUNCTION_INFO_V1(planemap_track);
 Datum
 planemap_track(PG_FUNCTION_ARGS)
 {
-	char	  *name = map_name_from_datum(fcinfo->args[ARG_MAP]);
-	double	   extent = extent_argument(fcinfo);
-	AttrNumber attnums[COLUMN_ROLES] = {0};
-	Relation   rel;
+	MapDefinition definition;
+	Relation rel = open_with_definition(fcinfo, ShareRowExclusiveLock, &definition);
 
-	if (PG_ARGISNULL(ARG_TABLE) || PG_ARGISNULL(roles[COLUMN_ITEM].argument))
-		ereport(ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
-				errmsg("table and item column must not be null"));
-	if (get_rel_name(PG_GETARG_OID(ARG_TABLE)) == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-			errmsg("relation with OID %u does not exist", PG_GETARG_OID(ARG_TABLE)));
+	claim_name(rel, definition.name);
+	triggers_install(rel, &definition);
+	relation_close(rel, NoLock);
+	PG_RETURN_VOID();
+}
 
-	check_table_owner(PG_GETARG_OID(ARG_TABLE));
-	rel = relation_open(PG_GETARG_OID(ARG_TABLE), ShareRowExclusiveLock);
-	check_table(rel);
-	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+/* What it takes to make a table have a definition. */
+typedef enum Change
+{
+	CHANGE_NOTHING,
+	CHANGE_CREATE,
+	CHANGE_MEND, /* the definition is right, but a trigger is missing or disabled */
+	CHANGE_REPLACE
+} Change;
+
+/*
+ * Adding or enabling triggers must keep writers out.  Replacing keeps readers out
+ * too, so that a map's columns never change within a transaction that has read it.
+ */
+static const LOCKMODE change_locks[] = {[CHANGE_NOTHING] = AccessShareLock,
+										[CHANGE_CREATE] = ShareRowExclusiveLock,
+										[CHANGE_MEND] = ShareRowExclusiveLock,
+										[CHANGE_REPLACE] = AccessExclusiveLock};
+
+static Change
+change_needed(Relation rel, const MapDefinition *wanted)
+{
+	bool	  exists = false;
+	ListCell *cell;
+
+	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
 	{
-		if (!PG_ARGISNULL(roles[role].argument))
-			attnums[role] =
-				find_column(rel, NameStr(*PG_GETARG_NAME(roles[role].argument)), role);
+		const MapTrigger *trigger = lfirst(cell);
+
+		if (trigger->role != ON_DELETE || strcmp(trigger->map, wanted->name) != 0)
+			continue;
+		if (OidIsValid(trigger->parent))
+			ereport(
+				ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+				errmsg("map \"%s\" already exists on table \"%s\"", wanted->name,
+					   RelationGetRelationName(rel)),
+				errdetail("The table is a partition, and the map is its parent's."),
+				errhint(
+					"Define the map on the partitioned table, or pass another name as \"map\"."));
+		if (trigger->extent != wanted->extent ||
+			memcmp(trigger->attnums, wanted->attnums, sizeof(wanted->attnums)) != 0)
+			return CHANGE_REPLACE;
+		exists = true;
 	}
-	attnums[COLUMN_ID] = choose_id(rel, attnums[COLUMN_ID]);
-	claim_name(rel, name);
+	if (!exists)
+		return CHANGE_CREATE;
+	return triggers_are_whole(rel, wanted->name) ? CHANGE_NOTHING : CHANGE_MEND;
+}
 
-	/* DROP TRIGGER may have left part of an earlier map of this name. */
-	triggers_drop(rel, name);
-	triggers_create(rel, name, attnums, extent);
+/*
+ * Applications call this each time they start, so it first looks under a lock that
+ * holds up no reader or writer.  If there is work to do, it lets go of that lock
+ * before it waits for a stronger one, or two such calls would deadlock, and then
+ * looks again.
+ */
+PG_FUNCTION_INFO_V1(planemap_define);
+Datum
+planemap_define(PG_FUNCTION_ARGS)
+{
+	LOCKMODE	  mode = AccessShareLock;
+	MapDefinition definition;
+	Relation	  rel;
+	Change		  change;
 
-	/* An overload beats planemap_columns(), whose arguments are of any type. */
-	if (catalog_find(rel, name) == NULL)
-		ereport(
-			ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
-			errmsg("cannot track table \"%s\"", RelationGetRelationName(rel)),
-			errdetail(
-				"Another function in the extension's schema is named planemap_columns."));
+	for (;;)
+	{
+		rel = open_with_definition(fcinfo, mode, &definition);
+		change = change_needed(rel, &definition);
+		if (change_locks[change] <= mode)
+			break;
+		relation_close(rel, mode);
+		PreventCommandIfReadOnly("planemap_define()");
+		mode = change_locks[change];
+	}
+
+	if (change == CHANGE_CREATE)
+		claim_name(rel, definition.name);
+	else if (change == CHANGE_REPLACE)
+		triggers_drop(rel, definition.name);
+	if (change != CHANGE_NOTHING)
+		triggers_install(rel, &definition);
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();
 }
@@ -273,7 +376,7 @@ planemap_untrack(PG_FUNCTION_ARGS)
 	Map		*map;
 	Relation rel = map_open(name, AccessExclusiveLock, true, &map);
 
-	triggers_drop(rel, name);
+	triggers_drop(rel, map->name);
 	table_close(rel, NoLock);
 	PG_RETURN_VOID();
 }
@@ -287,6 +390,7 @@ planemap_rebuild(PG_FUNCTION_ARGS)
 	Relation  rel = map_open(name, AccessShareLock, true, &map);
 	ListCell *cell;
 
+	name = map->name;
 	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
 	{
 		Relation heap = table_open(lfirst_oid(cell), NoLock);

@@ -1,56 +1,110 @@
 /*
  * ddl.c
- *		Tidying up after DDL.
+ *		Following the DDL commands that bear on maps.
  *
- * No answer depends on anything here.  It gives memory back sooner than a sweep
- * would, and spares users from mending a map's triggers themselves.
+ * Two event triggers bracket each such command, and a hook hears of the triggers
+ * that it drops in between.  The first event trigger also loads the library, and
+ * so the hook, which is why no preloading is needed.
+ *
+ * No answer depends on anything here.  With the event triggers off, the server
+ * refuses to alter a map's columns, a map whose triggers are not enabled ALWAYS
+ * reads its table, and the memory of a dropped map waits for a sweep.
  */
 #include "postgres.h"
 
-#include "access/table.h"
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
 #include "catalog/pg_trigger.h"
 #include "commands/event_trigger.h"
+#include "commands/trigger.h"
+#include "utils/evtcache.h"
 #include "utils/memutils.h"
 
 #include "capture/install.h"
-#include "map/catalog.h"
+#include "capture/migrate.h"
 #include "planetree.h"
+
+/* A command that has started, and whose end we are going to see. */
+typedef struct Command
+{
+	struct Command	*outer;		/* commands nest, by way of functions */
+	const Node		*statement; /* the same pointer at its start and its end */
+	SubTransactionId subxact;
+	MemoryContext	 context; /* holds this, under TopTransactionContext */
+	List			*lost;	  /* each LostTrigger so far */
+} Command;
 
 static object_access_hook_type next_object_access_hook;
 
-/* Each MapName that lost its definition, in TopTransactionContext. */
-static List	 *dropped;
-static uint64 dropped_serial;
+/* The innermost one, or NULL. */
+static Command *running;
 
-static List *
-take_dropped(void)
+static void
+forget_command(void)
 {
-	List *names = dropped_serial == xact_serial ? dropped : NIL;
+	MemoryContext context = running->context;
 
-	dropped = NIL;
-	dropped_serial = xact_serial;
-	return names;
+	running = running->outer;
+	MemoryContextDelete(context);
+}
+
+static void
+on_subxact(SubXactEvent event, SubTransactionId subxact, SubTransactionId parent,
+		   void *arg)
+{
+	while (event == SUBXACT_EVENT_ABORT_SUB && running != NULL &&
+		   running->subxact >= subxact)
+		forget_command();
+}
+
+/* Should a command's end go unseen after all, it must not cost the user a map. */
+static void
+check_nothing_set_aside(void)
+{
+	ListCell *cell;
+
+	for (const Command *command = running; command != NULL; command = command->outer)
+	{
+		foreach(cell, command->lost)
+		{
+			const LostTrigger *lost = lfirst(cell);
+
+			if (lost->set_aside)
+				ereport(
+					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+					errmsg("could not keep map \"%s\" through a change to its columns",
+						   lost->trigger.map),
+					errdetail("Event trigger \"planetree_ddl_end\" did not fire."));
+		}
+	}
+}
+
+static void
+on_xact(XactEvent event, void *arg)
+{
+	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+		check_nothing_set_aside();
+	else
+		running = NULL;
 }
 
 static void
 on_drop_trigger(Oid oid)
 {
-	MapTrigger	 *trigger = trigger_by_oid(oid);
-	MemoryContext caller;
-	MapName		 *name;
+	const MapTrigger *trigger;
+	MemoryContext	  caller;
 
 	store_drop(MyDatabaseId, oid);
-	if (trigger == NULL || trigger->role != ON_DELETE || OidIsValid(trigger->parent))
+	if (running == NULL || installing_triggers)
+		return;
+	trigger = trigger_by_oid(oid);
+	if (trigger == NULL || trigger->role == NOT_OURS || OidIsValid(trigger->parent))
 		return;
 
-	caller = MemoryContextSwitchTo(TopTransactionContext);
-	name = palloc0(sizeof(MapName));
-	strlcpy(name->name, trigger->map, NAMEDATALEN);
-	name->relid = trigger->relid;
-	dropped = lappend(take_dropped(), name);
+	caller = MemoryContextSwitchTo(running->context);
+	running->lost = lappend(running->lost, migrate_remember(trigger));
 	MemoryContextSwitchTo(caller);
 }
 
@@ -71,44 +125,97 @@ ddl_init(void)
 {
 	next_object_access_hook = object_access_hook;
 	object_access_hook = on_object_access;
+	RegisterXactCallback(on_xact, NULL);
+	RegisterSubXactCallback(on_subxact, NULL);
 }
 
-/* DROP COLUMN ... CASCADE takes only the trigger that names the column. */
-static void
-drop_leftovers(void)
-{
-	ListCell *cell;
-
-	foreach(cell, take_dropped())
-	{
-		MapName *name = lfirst(cell);
-		Relation rel = try_table_open(name->relid, AccessShareLock);
-
-		if (rel == NULL)
-			continue;
-		if (catalog_find(rel, name->name) == NULL)
-			triggers_drop(rel, name->name);
-		table_close(rel, NoLock);
-	}
-}
-
+/*
+ * Will this function also be called at the end of a command with this tag?  The
+ * event trigger may be disabled, and in the catalog of 1.0 it has fewer tags.
+ */
 static bool
-enables_triggers(const AlterTableStmt *statement)
+will_see_end(Oid function, CommandTag tag)
 {
+	char	  firing = SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA
+						   ? TRIGGER_FIRES_ON_REPLICA
+						   : TRIGGER_FIRES_ON_ORIGIN;
 	ListCell *cell;
 
-	foreach(cell, statement->cmds)
+	foreach(cell, EventCacheLookup(EVT_DDLCommandEnd))
 	{
-		AlterTableType type = lfirst_node(AlterTableCmd, cell)->subtype;
+		const EventTriggerCacheItem *item = lfirst(cell);
 
-		if (type == AT_EnableTrig || type == AT_EnableReplicaTrig ||
-			type == AT_EnableTrigAll || type == AT_EnableTrigUser)
+		if (item->fnoid == function && bms_is_member((int) tag, item->tagset) &&
+			(item->enabled == TRIGGER_FIRES_ALWAYS || item->enabled == firing))
 			return true;
 	}
 	return false;
 }
 
-/* Being called at the start of a command loads the library, and so the hook. */
+static void
+start_command(Node *statement)
+{
+	MemoryContext context = AllocSetContextCreate(
+		TopTransactionContext, "planetree command", ALLOCSET_SMALL_SIZES);
+	MemoryContext caller = MemoryContextSwitchTo(context);
+	Command		 *command = palloc(sizeof(Command));
+
+	*command = (Command){.outer = running,
+						 .statement = statement,
+						 .subxact = GetCurrentSubTransactionId(),
+						 .context = context};
+	running = command;
+	if (IsA(statement, AlterTableStmt))
+		command->lost = migrate_set_aside((AlterTableStmt *) statement);
+	MemoryContextSwitchTo(caller);
+}
+
+/* The table on which a statement created or enabled triggers, or NULL. */
+static const RangeVar *
+table_with_new_triggers(const Node *statement)
+{
+	ListCell *cell;
+
+	if (IsA(statement, CreateTrigStmt))
+		return ((const CreateTrigStmt *) statement)->relation;
+	if (!IsA(statement, AlterTableStmt))
+		return NULL;
+	foreach(cell, ((const AlterTableStmt *) statement)->cmds)
+	{
+		AlterTableType type = lfirst_node(AlterTableCmd, cell)->subtype;
+
+		if (type == AT_EnableTrig || type == AT_EnableReplicaTrig ||
+			type == AT_EnableTrigAll || type == AT_EnableTrigUser)
+			return ((const AlterTableStmt *) statement)->relation;
+	}
+	return NULL;
+}
+
+static void
+end_command(const Node *statement)
+{
+	const RangeVar *table = table_with_new_triggers(statement);
+	Oid relid = table != NULL ? RangeVarGetRelid(table, NoLock, true) : InvalidOid;
+	ListCell *cell;
+
+	if (running != NULL && running->statement == statement)
+	{
+		const Command *command = running;
+
+		foreach(cell, command->lost)
+			migrate_finish(lfirst(cell), statement);
+		if (running == command)
+			forget_command();
+	}
+
+	/*
+	 * ENABLE TRIGGER ALL, as in pg_restore --disable-triggers, loses ALWAYS.  So
+	 * does a schema dump that is made of pg_get_triggerdef().
+	 */
+	if (OidIsValid(relid))
+		triggers_enable_always(relid);
+}
+
 PG_FUNCTION_INFO_V1(planetree_on_ddl);
 Datum
 planetree_on_ddl(PG_FUNCTION_ARGS)
@@ -119,18 +226,12 @@ planetree_on_ddl(PG_FUNCTION_ARGS)
 		ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
 				errmsg("planetree_on_ddl() must be called as an event trigger"));
 
-	if (strcmp(event->event, "ddl_command_start") == 0)
-		(void) take_dropped();
-	else if (IsA(event->parsetree, AlterTableStmt))
-	{
-		AlterTableStmt *statement = (AlterTableStmt *) event->parsetree;
-		Oid				relid = enables_triggers(statement)
-									? RangeVarGetRelid(statement->relation, NoLock, true)
-									: InvalidOid;
-
-		drop_leftovers();
-		if (OidIsValid(relid))
-			triggers_enable_always(relid);
-	}
+	if (installing_triggers)
+		PG_RETURN_VOID();
+	if (strcmp(event->event, "ddl_command_end") == 0)
+		end_command(event->parsetree);
+	else if (strcmp(event->event, "ddl_command_start") == 0 &&
+			 will_see_end(fcinfo->flinfo->fn_oid, event->tag))
+		start_command(event->parsetree);
 	PG_RETURN_VOID();
 }

@@ -2,7 +2,12 @@
  * install.c
  *		Creating, enabling and dropping a map's triggers.
  *
- * map/triggers.c has the form that they take, and reads them back.
+ * map/triggers.c has the forms that they take, and reads them back.  They are
+ * created and dropped by SQL commands, so that privileges, dependencies and
+ * partitions are dealt with as for any other trigger.
+ *
+ * A map's triggers are enabled ALWAYS, because they must also fire for logical
+ * replication.
  */
 #include "postgres.h"
 
@@ -16,8 +21,11 @@
 #include "utils/builtins.h"
 
 #include "capture/install.h"
+#include "map/catalog.h"
 #include "map/extension.h"
 #include "types/item_io.h"
+
+bool installing_triggers = false;
 
 static const struct
 {
@@ -29,37 +37,116 @@ static const struct
 	[ON_UPDATE] = {"update", "OLD.tableoid, OLD.ctid, NEW.ctid"},
 };
 
-static void
-enable_always(Oid relid)
+static bool
+belongs_to(const MapTrigger *trigger, const char *map)
 {
-	Relation  rel = table_open(relid, NoLock);
+	return trigger->role != NOT_OURS && strcmp(trigger->map, map) == 0;
+}
+
+/* A table, and its partitions at every level, which have copies of its triggers. */
+static List *
+table_and_partitions(Relation rel, LOCKMODE mode)
+{
+	return rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+			   ? find_all_inheritors(RelationGetRelid(rel), mode, NULL)
+			   : list_make1_oid(RelationGetRelid(rel));
+}
+
+/*
+ * Does a table have all three triggers of a map, enabled ALWAYS, and so does each
+ * partition?  The caller has locked the table.  No further lock is kept, so that
+ * the caller can let go of its own and take a stronger one without a deadlock.
+ */
+bool
+triggers_are_whole(Relation rel, const char *map)
+{
+	bool	  whole = true;
+	ListCell *part;
 	ListCell *cell;
 
-	foreach(cell, triggers_of_table(relid))
+	foreach(part, table_and_partitions(rel, NoLock))
 	{
-		const MapTrigger *trigger = lfirst(cell);
+		Relation table = try_table_open(lfirst_oid(part), AccessShareLock);
+		bool	 present[MAP_TRIGGERS] = {false};
 
-		if (trigger->role != NOT_OURS && trigger->enabled != TRIGGER_DISABLED &&
-			trigger->enabled != TRIGGER_FIRES_ALWAYS)
-			SetTriggerFiring(rel, NameStr(trigger->name), TRIGGER_FIRES_ALWAYS);
+		if (table == NULL)
+			continue;
+		foreach(cell, triggers_of_table(lfirst_oid(part)))
+		{
+			const MapTrigger *trigger = lfirst(cell);
+
+			if (!belongs_to(trigger, map))
+				continue;
+			present[trigger->role] = true;
+			whole &= trigger->enabled == TRIGGER_FIRES_ALWAYS;
+		}
+		whole &= present[ON_DELETE] && present[ON_INSERT] && present[ON_UPDATE];
+		table_close(table, AccessShareLock);
 	}
+	return whole;
+}
+
+/*
+ * Set when one trigger fires, and leave its copies in partitions alone.  ALTER
+ * TABLE could do it, but refuses a table that has a cursor or a deferred trigger
+ * event open in this session.
+ */
+static void
+set_firing(const MapTrigger *trigger, char firing)
+{
+	Relation rel = table_open(trigger->relid, NoLock);
+
+	Assert(table_locked_from(trigger->relid, ShareRowExclusiveLock));
+	if (trigger->enabled != firing)
+		SetTriggerFiring(rel, NameStr(trigger->name), firing);
 	table_close(rel, NoLock);
 }
 
 /*
- * Make the enabled triggers of a table and its partitions fire under every
- * session_replication_role.  Tables that the command did not lock are left alone.
+ * Set when a map's triggers fire, on a table and its partitions: all three, or
+ * only the one that has the definition.
+ */
+static void
+set_map_firing(Relation rel, const char *map, bool all, char firing)
+{
+	ListCell *part;
+	ListCell *cell;
+
+	foreach(part, table_and_partitions(rel, ShareRowExclusiveLock))
+	{
+		foreach(cell, triggers_of_table(lfirst_oid(part)))
+		{
+			const MapTrigger *trigger = lfirst(cell);
+
+			if (belongs_to(trigger, map) && (all || trigger->role == ON_DELETE))
+				set_firing(trigger, firing);
+		}
+	}
+	CommandCounterIncrement();
+}
+
+/*
+ * After a user's command, make the enabled triggers of every map on a table and
+ * its partitions fire under every session_replication_role.  Tables that the
+ * command did not lock are left alone.
  */
 void
 triggers_enable_always(Oid relid)
 {
+	ListCell *part;
 	ListCell *cell;
 
-	CommandCounterIncrement();
-	foreach(cell, find_all_inheritors(relid, NoLock, NULL))
+	foreach(part, find_all_inheritors(relid, NoLock, NULL))
 	{
-		if (table_locked_from(lfirst_oid(cell), ShareRowExclusiveLock))
-			enable_always(lfirst_oid(cell));
+		if (!table_locked_from(lfirst_oid(part), ShareRowExclusiveLock))
+			continue;
+		foreach(cell, triggers_of_table(lfirst_oid(part)))
+		{
+			const MapTrigger *trigger = lfirst(cell);
+
+			if (trigger->role != NOT_OURS && trigger->enabled != TRIGGER_DISABLED)
+				set_firing(trigger, TRIGGER_FIRES_ALWAYS);
+		}
 	}
 	CommandCounterIncrement();
 }
@@ -67,15 +154,26 @@ triggers_enable_always(Oid relid)
 static void
 run_command(const char *command)
 {
-	SPI_connect();
-	if (SPI_execute(command, false, 0) != SPI_OK_UTILITY)
-		elog(ERROR, "could not run: %s", command);
-	SPI_finish();
+	bool was_installing = installing_triggers;
+
+	installing_triggers = true;
+	PG_TRY();
+	{
+		SPI_connect();
+		if (SPI_execute(command, false, 0) != SPI_OK_UTILITY)
+			elog(ERROR, "could not run: %s", command);
+		SPI_finish();
+	}
+	PG_FINALLY();
+	{
+		installing_triggers = was_installing;
+	}
+	PG_END_TRY();
 }
 
 /* A long map name is cut short, and a hash keeps it apart from its kin. */
 static const char *
-trigger_name_sql(const char *map, TriggerRole role)
+trigger_name(const char *map, TriggerRole role)
 {
 	int length = (int) strlen(map);
 	int room = NAMEDATALEN - (int) sizeof("planemap__delete");
@@ -83,53 +181,157 @@ trigger_name_sql(const char *map, TriggerRole role)
 	if (length > room)
 		map = psprintf("%.*s_%08x", pg_mbcliplen(map, length, room - 9), map,
 					   hash_bytes((const unsigned char *) map, length));
-	return quote_identifier(psprintf("planemap_%s_%s", map, shapes[role].event));
+	return psprintf("planemap_%s_%s", map, shapes[role].event);
 }
 
 static void
-append_columns(StringInfo command, Relation rel, const AttrNumber attnums[COLUMN_ROLES],
-			   double extent)
+append_extent(StringInfo command, double extent)
 {
-	appendStringInfo(command, " AND %s.planemap_columns(", extension_schema_sql());
-	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+	appendStringInfoChar(command, '\'');
+	io_append_number(command, extent);
+	appendStringInfoString(command, "'::pg_catalog.float8");
+}
+
+static void
+append_positional_form(StringInfo command, Relation rel,
+					   const MapDefinition *definition)
+{
+	appendStringInfoString(command, "planemap_columns(");
+	for (ColumnRole role = 0; role <= LAST_POSITIONAL_ROLE; role++)
 	{
-		if (attnums[role] != 0)
-			appendStringInfo(command, "OLD.%s, ", column_name_sql(rel, attnums[role]));
+		if (definition->attnums[role] != 0)
+			appendStringInfo(command, "OLD.%s, ",
+							 column_name_sql(rel, definition->attnums[role]));
 		else
 			appendStringInfoString(command, "NULL::pg_catalog.int4, ");
 	}
-	if (extent == 0)
-		appendStringInfoString(command, "NULL)");
+	if (definition->extent != 0)
+		append_extent(command, definition->extent);
 	else
-	{
-		appendStringInfoChar(command, '\'');
-		io_append_number(command, extent);
-		appendStringInfoString(command, "')");
-	}
+		appendStringInfoString(command, "NULL");
+	appendStringInfoChar(command, ')');
 }
 
-void
-triggers_create(Relation rel, const char *map, const AttrNumber attnums[COLUMN_ROLES],
-				double extent)
+static void
+append_named_form(StringInfo command, Relation rel, const MapDefinition *definition)
 {
-	const char *schema = extension_schema_sql();
+	appendStringInfo(command, "planemap_form(%d", NAMED_FORM);
+	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+	{
+		if (definition->attnums[role] != 0)
+			appendStringInfo(command, ", '%s'::pg_catalog.text, OLD.%s",
+							 role_name(role),
+							 column_name_sql(rel, definition->attnums[role]));
+	}
+	if (definition->extent != 0)
+	{
+		appendStringInfoString(command, ", 'extent'::pg_catalog.text, ");
+		append_extent(command, definition->extent);
+	}
+	appendStringInfoChar(command, ')');
+}
 
+/*
+ * We write the oldest form that can hold a definition.  So a map that uses nothing
+ * new can be written under the catalog of 1.0, and its dump restored there.
+ */
+static bool
+needs_named_form(const MapDefinition *definition)
+{
+	for (ColumnRole role = LAST_POSITIONAL_ROLE + 1; role < COLUMN_ROLES; role++)
+	{
+		if (definition->attnums[role] != 0)
+			return true;
+	}
+	return false;
+}
+
+static void
+create_trigger(Relation rel, const MapDefinition *definition, TriggerRole role,
+			   const char *name)
+{
+	const char	  *schema = extension_schema_sql();
+	bool		   named = needs_named_form(definition);
+	StringInfoData command;
+
+	initStringInfo(&command);
+	appendStringInfo(
+		&command,
+		"CREATE TRIGGER %s AFTER %s ON %s FOR EACH ROW WHEN (%s.planemap_sync(%s, %s::pg_catalog.text)",
+		quote_identifier(name), shapes[role].event, table_name_sql(rel), schema,
+		shapes[role].arguments, quote_literal_cstr(definition->name));
+	if (role == ON_DELETE)
+	{
+		appendStringInfo(&command, " AND %s.", schema);
+		if (named)
+			append_named_form(&command, rel, definition);
+		else
+			append_positional_form(&command, rel, definition);
+	}
+	appendStringInfo(&command, ") EXECUTE FUNCTION %s.planemap_trigger()", schema);
+	run_command(command.data);
+
+	/* An overload beats our functions, whose arguments are of any type. */
+	if (role == ON_DELETE && catalog_find(rel, definition->name) == NULL)
+		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
+				errmsg("cannot track table \"%s\"", RelationGetRelationName(rel)),
+				errdetail("Another function in the extension's schema is named %s.",
+						  named ? "planemap_form" : "planemap_columns"));
+}
+
+/*
+ * Create whichever of a map's triggers are missing, and enable all three.  If the
+ * table has another definition of the map, the caller drops that first.
+ */
+void
+triggers_install(Relation rel, const MapDefinition *definition)
+{
+	bool	  present[MAP_TRIGGERS] = {false};
+	ListCell *cell;
+
+	Assert(table_locked_from(RelationGetRelid(rel), ShareRowExclusiveLock));
+	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
+	{
+		const MapTrigger *trigger = lfirst(cell);
+
+		if (belongs_to(trigger, definition->name))
+			present[trigger->role] = true;
+	}
 	for (TriggerRole role = 0; role < MAP_TRIGGERS; role++)
 	{
-		StringInfoData command;
-
-		initStringInfo(&command);
-		appendStringInfo(
-			&command,
-			"CREATE TRIGGER %s AFTER %s ON %s FOR EACH ROW WHEN (%s.planemap_sync(%s, %s::pg_catalog.text)",
-			trigger_name_sql(map, role), shapes[role].event, table_name_sql(rel),
-			schema, shapes[role].arguments, quote_literal_cstr(map));
-		if (role == ON_DELETE)
-			append_columns(&command, rel, attnums, extent);
-		appendStringInfo(&command, ") EXECUTE FUNCTION %s.planemap_trigger()", schema);
-		run_command(command.data);
+		if (!present[role])
+			create_trigger(rel, definition, role, trigger_name(definition->name, role));
 	}
-	triggers_enable_always(RelationGetRelid(rel));
+	set_map_firing(rel, definition->name, true, TRIGGER_FIRES_ALWAYS);
+}
+
+/*
+ * Put a definition in the place of the dropped trigger "old", with the same name
+ * and comment, which may be NULL.  If that trigger was disabled, so is this.
+ */
+void
+triggers_restore_definition(Relation rel, const MapDefinition *definition,
+							const MapTrigger *old, const char *comment)
+{
+	Assert(old->role == ON_DELETE);
+	create_trigger(rel, definition, ON_DELETE, NameStr(old->name));
+	set_map_firing(rel, definition->name, false,
+				   old->enabled == TRIGGER_DISABLED ? TRIGGER_DISABLED
+													: TRIGGER_FIRES_ALWAYS);
+	if (comment != NULL)
+		run_command(psprintf("COMMENT ON TRIGGER %s ON %s IS %s",
+							 quote_identifier(NameStr(old->name)), table_name_sql(rel),
+							 quote_literal_cstr(comment)));
+}
+
+/* The caller already holds the lock that DROP TRIGGER takes. */
+void
+trigger_drop(Relation rel, const MapTrigger *trigger)
+{
+	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
+	run_command(psprintf("DROP TRIGGER %s ON %s",
+						 quote_identifier(NameStr(trigger->name)),
+						 table_name_sql(rel)));
 }
 
 /* Drop whichever of a map's triggers are there. */
@@ -140,12 +342,9 @@ triggers_drop(Relation rel, const char *map)
 
 	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
 	{
-		MapTrigger *trigger = lfirst(cell);
+		const MapTrigger *trigger = lfirst(cell);
 
-		if (trigger->role != NOT_OURS && !OidIsValid(trigger->parent) &&
-			strcmp(trigger->map, map) == 0)
-			run_command(psprintf("DROP TRIGGER %s ON %s",
-								 quote_identifier(NameStr(trigger->name)),
-								 table_name_sql(rel)));
+		if (belongs_to(trigger, map) && !OidIsValid(trigger->parent))
+			trigger_drop(rel, trigger);
 	}
 }

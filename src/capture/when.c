@@ -6,6 +6,10 @@
  * is a tenth of a single-row UPDATE.  But it keeps a clause that is compiled
  * already, and we know what ours say.  This is only a shortcut: wherever it is
  * not taken, the executor gets the same clause from the catalog.
+ *
+ * No public call does this, so we fill in ri_TrigWhenExprs, the executor's own
+ * cache of compiled clauses.  planetree.precompile_triggers turns that off, in
+ * case another extension or a later server should disagree with it.
  */
 #include "postgres.h"
 
@@ -14,11 +18,14 @@
 #include "executor/executor.h"
 #include "nodes/makefuncs.h"
 #include "utils/builtins.h"
+#include "utils/guc.h"
 
 #include "map/catalog.h"
 #include "map/extension.h"
 #include "map/triggers.h"
 #include "planetree.h"
+
+static bool precompile_triggers = true;
 
 static ExecutorStart_hook_type next_start_hook;
 
@@ -31,7 +38,10 @@ row_tid(int row, bool present)
 										0, true, false);
 }
 
-/* The clause of triggers.c.  The executor has OLD as inner and NEW as outer. */
+/*
+ * The clause of map/triggers.c, less the definition, which is never evaluated.
+ * The executor has OLD as its inner tuple and NEW as its outer.
+ */
 static Expr *
 sync_call(const Map *map, TriggerRole role)
 {
@@ -58,9 +68,12 @@ compile_clauses(ResultRelInfo *target, TriggerRole role)
 
 		for (int i = 0; i < triggers->numtriggers && map->complete; i++)
 		{
-			if (triggers->triggers[i].tgoid == map->source.fingerprint.triggers[role])
-				target->ri_TrigWhenExprs[i] =
-					ExecInitQual(list_make1(sync_call(map, role)), NULL);
+			if (triggers->triggers[i].tgoid != map->source.fingerprint.triggers[role])
+				continue;
+			target->ri_TrigWhenExprs[i] =
+				ExecInitQual(list_make1(sync_call(map, role)), NULL);
+			elog(DEBUG2, "precompiled the clause of trigger \"%s\"",
+				 triggers->triggers[i].tgname);
 		}
 	}
 }
@@ -78,7 +91,8 @@ on_executor_start(QueryDesc *query, int flags)
 		standard_ExecutorStart(query, flags);
 
 	/* Of several partitions, most may never be written. */
-	if ((command != CMD_UPDATE && command != CMD_INSERT && command != CMD_DELETE) ||
+	if (!precompile_triggers ||
+		(command != CMD_UPDATE && command != CMD_INSERT && command != CMD_DELETE) ||
 		(flags & EXEC_FLAG_EXPLAIN_ONLY) ||
 		list_length(query->estate->es_opened_result_relations) != 1)
 		return;
@@ -97,6 +111,10 @@ on_executor_start(QueryDesc *query, int flags)
 void
 when_init(void)
 {
+	DefineCustomBoolVariable(
+		"planetree.precompile_triggers",
+		"Spares each statement the parsing of a map's trigger conditions.", NULL,
+		&precompile_triggers, true, PGC_USERSET, 0, NULL, NULL, NULL);
 	next_start_hook = ExecutorStart_hook;
 	ExecutorStart_hook = on_executor_start;
 }

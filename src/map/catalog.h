@@ -26,6 +26,7 @@ typedef struct MapName
 	char name[NAMEDATALEN];
 	Oid	 relid;
 	Oid	 schema;
+	Oid	 trigger; /* that defines it; only from map_list_names() */
 } MapName;
 
 /* Equal stamps mean snapshots that see the same rows. */
@@ -69,5 +70,9 @@ extern Oid		map_table_in(Oid schema, const char *name);
 extern Oid		map_table(const char *name);
 extern Relation map_open(const char *name, LOCKMODE mode, bool must_own, Map **map);
 extern void		check_table_owner(Oid relid);
+extern Oid		table_owner(Oid relid);
+extern bool		map_resolve(const char *spelling, MapName *found);
+extern char	   *map_qualified_name(Oid schema, const char *name);
+extern bool		schema_is_usable(Oid schema);
 
 #endif /* PLANETREE_CATALOG_H */

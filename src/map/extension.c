@@ -76,6 +76,7 @@ find_objects(void)
 	cached.columns_function =
 		find_function("planemap_columns", 6,
 					  (Oid[]){ANYOID, ANYOID, ANYOID, ANYOID, ANYOID, FLOAT8OID});
+	cached.form_function = find_function("planemap_form", 2, (Oid[]){INT4OID, ANYOID});
 	cached.plane_function = find_function("planeitem_plane", 1, &item);
 	cached.within_function =
 		find_function("planeitem_within", 3, (Oid[]){item, item, FLOAT8OID});
@@ -84,6 +85,7 @@ find_objects(void)
 		find_function("planeitem_distance", 2, (Oid[]){item, item});
 }
 
+/* The OIDs of our objects.  Any change to pg_proc makes the next call look again. */
 const Extension *
 extension_get(void)
 {

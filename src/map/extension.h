@@ -16,6 +16,7 @@ typedef struct Extension
 	Oid trigger_function;
 	Oid sync_function;
 	Oid columns_function;
+	Oid form_function; /* invalid under the catalog of version 1.0 */
 	Oid plane_function;
 	Oid within_function;
 	Oid in_box_function;

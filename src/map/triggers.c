@@ -6,15 +6,16 @@
  *
  *	INSERT	planemap_sync(NEW.tableoid, NULL, NEW.ctid, 'map')
  *	UPDATE	planemap_sync(OLD.tableoid, OLD.ctid, NEW.ctid, 'map')
- *	DELETE	planemap_sync(OLD.tableoid, OLD.ctid, NULL, 'map') AND
- *			planemap_columns(OLD.item, OLD.id, OLD.reach, OLD.layers, OLD.stamp, extent)
+ *	DELETE	planemap_sync(OLD.tableoid, OLD.ctid, NULL, 'map') AND <definition>
  *
- * The clause runs right after the heap write, and is false, so no event is
- * queued.  Because it names the columns, renames and dumps follow them.  This is
- * a stored format: every later release must read it.
+ * The definition is never evaluated.  It takes one of two forms:
  *
- * Anyone who can create a trigger can imitate these, so only an exact match
- * counts.
+ *	planemap_columns(OLD.item, OLD.id, OLD.reach, OLD.layers, OLD.stamp, extent)
+ *	planemap_form(2, 'item', OLD.pos, 'height', OLD.tall, 'extent', 100, ...)
+ *
+ * These are stored formats, which every later release must read.  Anyone who can
+ * create a trigger can imitate them, so only an exact match counts.  See
+ * capture/README.
  */
 #include "postgres.h"
 
@@ -23,15 +24,16 @@
 #include "access/sysattr.h"
 #include "access/table.h"
 #include "catalog/pg_trigger.h"
+#include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "nodes/nodeFuncs.h"
-#include "optimizer/optimizer.h"
 #include "storage/lock.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "map/extension.h"
+#include "map/may_query.h"
 #include "map/triggers.h"
 
 static const int16 trigger_types[MAP_TRIGGERS] = {[ON_DELETE] = TRIGGER_TYPE_DELETE,
@@ -45,12 +47,20 @@ is_null(const Node *node)
 }
 
 static bool
+is_value(const Node *node, Oid type)
+{
+	return IsA(node, Const) && !is_null(node) &&
+		   ((const Const *) node)->consttype == type;
+}
+
+static bool
 is_column(const Node *node, int varno, AttrNumber attnum)
 {
 	return IsA(node, Var) && ((const Var *) node)->varno == varno &&
 		   ((const Var *) node)->varattno == attnum;
 }
 
+/* The arguments if this is a call of that function, and otherwise NIL. */
 static List *
 call_arguments(Node *node, Oid function)
 {
@@ -84,59 +94,115 @@ parse_sync(Node *node, TriggerRole role, MapTrigger *trigger)
 	return strlcpy(trigger->map, name, NAMEDATALEN) < NAMEDATALEN;
 }
 
+/* A role takes one user column of a type that fits. */
 static bool
-parse_columns(Node *node, MapTrigger *trigger)
+parse_column(Node *node, ColumnRole role, MapTrigger *trigger)
 {
-	const Extension *extension = extension_get();
-	List			*args = call_arguments(node, extension->columns_function);
-	Const			*extent;
+	Var *column = (Var *) node;
 
-	if (args == NIL)
+	if (trigger->attnums[role] != 0 || !IsA(node, Var) || column->varattno <= 0 ||
+		!row_type_fits(role, getBaseType(column->vartype), extension_get()->item_type))
 		return false;
-	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
-	{
-		Var *column = list_nth(args, (int) role);
+	trigger->attnums[role] = column->varattno;
+	return true;
+}
 
-		if (role != COLUMN_ITEM && is_null((Node *) column))
-			continue;
-		if (!IsA(column, Var) || column->varattno <= 0 ||
-			!row_type_fits(role, getBaseType(column->vartype), extension->item_type))
-			return false;
-		trigger->attnums[role] = column->varattno;
-	}
-
-	extent = llast(args);
-	if (!IsA(extent, Const))
+static bool
+parse_extent(Node *node, MapTrigger *trigger)
+{
+	if (trigger->extent != 0 || !is_value(node, FLOAT8OID))
 		return false;
-	if (extent->constisnull)
-		return true;
-	trigger->extent = DatumGetFloat8(extent->constvalue);
+	trigger->extent = DatumGetFloat8(((Const *) node)->constvalue);
 	return trigger->extent >= FRAME_MIN_EXTENT && !isinf(trigger->extent);
 }
 
+/* The arguments of planemap_columns(), where NULL stands for an absent part. */
+static bool
+parse_positional_form(List *args, MapTrigger *trigger)
+{
+	for (ColumnRole role = 0; role <= LAST_POSITIONAL_ROLE; role++)
+	{
+		Node *column = list_nth(args, (int) role);
+
+		if (!is_null(column) && !parse_column(column, role, trigger))
+			return false;
+	}
+	return is_null(llast(args)) || parse_extent(llast(args), trigger);
+}
+
+static bool
+parse_named_part(const char *name, Node *value, MapTrigger *trigger)
+{
+	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
+	{
+		if (strcmp(name, role_name(role)) == 0)
+			return parse_column(value, role, trigger);
+	}
+	return strcmp(name, "extent") == 0 && parse_extent(value, trigger);
+}
+
+/*
+ * The arguments of planemap_form(): the form's number, and then pairs of a name
+ * and a value.  A part that we do not know could change what the others mean, so
+ * it is never skipped.
+ */
+static bool
+parse_named_form(List *args, MapTrigger *trigger)
+{
+	if (!is_value(linitial(args), INT4OID) ||
+		DatumGetInt32(linitial_node(Const, args)->constvalue) != NAMED_FORM ||
+		list_length(args) % 2 != 1)
+		return false;
+	for (int i = 1; i < list_length(args); i += 2)
+	{
+		Const *name = list_nth(args, i);
+
+		if (!is_value((Node *) name, TEXTOID) ||
+			!parse_named_part(TextDatumGetCString(name->constvalue),
+							  list_nth(args, i + 1), trigger))
+			return false;
+	}
+	return true;
+}
+
+static bool
+parse_definition(Node *node, MapTrigger *trigger)
+{
+	List *positional = call_arguments(node, extension_get()->columns_function);
+	List *named = call_arguments(node, extension_get()->form_function);
+	bool  understood = positional != NIL
+						   ? parse_positional_form(positional, trigger)
+						   : named != NIL && parse_named_form(named, trigger);
+
+	understood &= trigger->attnums[COLUMN_ITEM] != 0;
+	trigger->unreadable = named != NIL && !understood;
+	return understood;
+}
+
+/* Decide which of a map's triggers this is, if any, and fill in what it says. */
 static TriggerRole
 parse_role(Form_pg_trigger form, Node *when, MapTrigger *trigger)
 {
 	TriggerRole role = ON_DELETE;
+	List	   *parts;
 
 	if (form->tgfoid != extension_get()->trigger_function || form->tgattr.dim1 != 0)
 		return NOT_OURS;
 	while (role != NOT_OURS && form->tgtype != (TRIGGER_TYPE_ROW | trigger_types[role]))
 		role++;
+	if (role != ON_DELETE)
+		return role != NOT_OURS && parse_sync(when, role, trigger) ? role : NOT_OURS;
 
-	if (role == ON_DELETE)
-	{
-		List *parts = is_andclause(when) ? ((BoolExpr *) when)->args : NIL;
-
-		if (list_length(parts) != 2 || !parse_columns(lsecond(parts), trigger))
-			return NOT_OURS;
-		when = linitial(parts);
-	}
-	return role != NOT_OURS && parse_sync(when, role, trigger) ? role : NOT_OURS;
+	parts = is_andclause(when) ? ((BoolExpr *) when)->args : NIL;
+	return list_length(parts) == 2 && parse_sync(linitial(parts), role, trigger) &&
+				   parse_definition(lsecond(parts), trigger)
+			   ? role
+			   : NOT_OURS;
 }
 
+/* With judge_others, also work out when_may_query. */
 static MapTrigger *
-parse_trigger(Relation catalog, HeapTuple tuple)
+parse_trigger(Relation catalog, HeapTuple tuple, bool judge_others)
 {
 	Form_pg_trigger form = (Form_pg_trigger) GETSTRUCT(tuple);
 	MapTrigger	   *trigger = palloc(sizeof(MapTrigger));
@@ -156,14 +222,15 @@ parse_trigger(Relation catalog, HeapTuple tuple)
 		Node *when = stringToNode(TextDatumGetCString(qual));
 
 		trigger->role = parse_role(form, when, trigger);
-		trigger->when_may_query =
-			trigger->role == NOT_OURS && contain_volatile_functions(when);
+		trigger->when_may_query = judge_others && trigger->role == NOT_OURS &&
+								  trigger->enabled != TRIGGER_DISABLED &&
+								  expression_may_query(when);
 	}
 	return trigger;
 }
 
 static List *
-scan_triggers(Oid index, AttrNumber attnum, Oid value)
+scan_triggers(Oid index, AttrNumber attnum, Oid value, bool judge_others)
 {
 	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
 	List	   *triggers = NIL;
@@ -174,25 +241,65 @@ scan_triggers(Oid index, AttrNumber attnum, Oid value)
 	ScanKeyInit(&key, attnum, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
 	scan = systable_beginscan(catalog, index, true, NULL, 1, &key);
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-		triggers = lappend(triggers, parse_trigger(catalog, tuple));
+		triggers = lappend(triggers, parse_trigger(catalog, tuple, judge_others));
 	systable_endscan(scan);
 	table_close(catalog, AccessShareLock);
 	return triggers;
 }
 
-/* All of a table's triggers, ours or not, in order of name. */
+/*
+ * All of a table's triggers, ours or not, in order of name.  They come from the
+ * catalog itself and not from a cache.  The caller has the table locked.
+ */
 List *
 triggers_of_table(Oid relid)
 {
-	return scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relid);
+	return scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relid, true);
 }
 
+/*
+ * One trigger, or NULL if it is gone.  Its table need not be locked, and so
+ * when_may_query is not worked out.
+ */
 MapTrigger *
 trigger_by_oid(Oid oid)
 {
-	List *found = scan_triggers(TriggerOidIndexId, Anum_pg_trigger_oid, oid);
+	List *found = scan_triggers(TriggerOidIndexId, Anum_pg_trigger_oid, oid, false);
 
 	return found != NIL ? linitial(found) : NULL;
+}
+
+MapDefinition
+trigger_definition(const MapTrigger *trigger)
+{
+	MapDefinition definition = {.extent = trigger->extent};
+
+	Assert(trigger->role == ON_DELETE);
+	strlcpy(definition.name, trigger->map, NAMEDATALEN);
+	memcpy(definition.attnums, trigger->attnums, sizeof(definition.attnums));
+	return definition;
+}
+
+/* Raise an error if a locked table defines this map in a form that we cannot read. */
+void
+triggers_check_readable(Oid relid, const char *map)
+{
+	ListCell *cell;
+
+	foreach(cell, triggers_of_table(relid))
+	{
+		const MapTrigger *trigger = lfirst(cell);
+
+		if (trigger->unreadable && strcmp(trigger->map, map) == 0)
+			ereport(
+				ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+				errmsg("cannot read the definition of map \"%s\"", map),
+				errdetail(
+					"Trigger \"%s\" on table \"%s\" has a form that this version of planetree does not know.",
+					NameStr(trigger->name), get_rel_name(relid)),
+				errhint(
+					"Install the version that wrote it, or drop the trigger and define the map again."));
+	}
 }
 
 /* Do we hold a lock on the table in this mode, or in a stronger one? */

@@ -16,6 +16,20 @@ typedef enum TriggerRole
 	NOT_OURS
 } TriggerRole;
 
+/* The first form of a definition has the roles up to this one, by position. */
+#define LAST_POSITIONAL_ROLE COLUMN_STAMP
+
+/* The number of the form that names each of its parts. */
+#define NAMED_FORM 2
+
+/* All that there is to say about a map, besides its table. */
+typedef struct MapDefinition
+{
+	char	   name[NAMEDATALEN];
+	AttrNumber attnums[COLUMN_ROLES]; /* 0 for a role that has no column */
+	double	   extent;				  /* 0 to adapt */
+} MapDefinition;
+
 /* A row of pg_trigger. */
 typedef struct MapTrigger
 {
@@ -26,14 +40,17 @@ typedef struct MapTrigger
 	char		  enabled;
 	NameData	  name;
 	TriggerRole	  role;
-	bool		  when_may_query; /* not ours, and could run ahead of ours */
+	bool		  when_may_query; /* NOT_OURS, and its clause could run a query */
+	bool		  unreadable;	  /* NOT_OURS, but defines "map" in a later form */
 	char		  map[NAMEDATALEN];
 	AttrNumber	  attnums[COLUMN_ROLES]; /* ON_DELETE only */
 	double		  extent;				 /* ON_DELETE only */
 } MapTrigger;
 
-extern List		  *triggers_of_table(Oid relid);
-extern MapTrigger *trigger_by_oid(Oid oid);
-extern bool		   table_locked_from(Oid relid, LOCKMODE weakest);
+extern List			*triggers_of_table(Oid relid);
+extern MapTrigger	*trigger_by_oid(Oid oid);
+extern MapDefinition trigger_definition(const MapTrigger *trigger);
+extern void			 triggers_check_readable(Oid relid, const char *map);
+extern bool			 table_locked_from(Oid relid, LOCKMODE weakest);
 
 #endif /* PLANETREE_TRIGGERS_H */

@@ -132,16 +132,18 @@ static List *
 named_heaps(const Const *argument)
 {
 	char	*name = argument != NULL ? TextDatumGetCString(argument->constvalue) : NULL;
-	Oid		 relid = name != NULL && ActiveSnapshotSet() ? map_table(name) : InvalidOid;
-	Relation rel = OidIsValid(relid) ? try_table_open(relid, AccessShareLock) : NULL;
+	MapName	 found;
+	Relation rel = name != NULL && ActiveSnapshotSet() && map_resolve(name, &found)
+					   ? try_table_open(found.relid, AccessShareLock)
+					   : NULL;
 	List	*heaps = NIL;
 	Map		*map;
 
 	if (rel == NULL)
 		return NIL;
-	map = catalog_find(rel, name);
+	map = catalog_find(rel, found.name);
 	if (map == NULL || !access_permitted(rel, map, 0) ||
-		access_table(rel, name, GetActiveSnapshot(), true, &heaps) != NULL)
+		access_table(rel, found.name, GetActiveSnapshot(), true, &heaps) != NULL)
 		heaps = NIL;
 	table_close(rel, NoLock);
 	return heaps;

@@ -11,18 +11,46 @@
 #include "store/row.h"
 #include "types/item.h"
 
+/* The name of a role in a stored definition, and as an argument of planemap_define(). */
+const char *
+role_name(ColumnRole role)
+{
+	static const char *const names[COLUMN_ROLES] = {
+		[COLUMN_ITEM] = "item",	  [COLUMN_ID] = "id",
+		[COLUMN_REACH] = "reach", [COLUMN_LAYERS] = "layers",
+		[COLUMN_STAMP] = "stamp", [COLUMN_HEIGHT] = "height"};
+
+	return names[role];
+}
+
+static bool
+is_length(ColumnRole role)
+{
+	return role == COLUMN_REACH || role == COLUMN_HEIGHT;
+}
+
+/* The types that row_type_fits() accepts, as a phrase for messages. */
+const char *
+role_types(ColumnRole role)
+{
+	if (role == COLUMN_ITEM)
+		return "planeitem";
+	return is_length(role) ? "a numeric type" : "an integer type";
+}
+
 /* Can a column of this base type play this role? */
 bool
 row_type_fits(ColumnRole role, Oid type, Oid item_type)
 {
 	if (role == COLUMN_ITEM)
 		return type == item_type;
-	if (role == COLUMN_REACH &&
+	if (is_length(role) &&
 		(type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID))
 		return true;
 	return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
+/* The optional fields that the entries of this layout have. */
 unsigned
 row_fields(const RowLayout *layout)
 {
@@ -33,7 +61,7 @@ row_fields(const RowLayout *layout)
 		if (layout->attnums[role] != 0)
 			fields |= role_field(role);
 	}
-	return fields;
+	return fields & ~FIELD_NOT_IN_ENTRY;
 }
 
 static inline int64

@@ -11,7 +11,7 @@
 
 #include "core/trees/forest.h"
 
-/* A map's columns, in the order of planemap_columns()'s arguments. */
+/* What a column is to a map.  Stored definitions rely on the order of the first five. */
 typedef enum ColumnRole
 {
 	COLUMN_ITEM,
@@ -19,6 +19,7 @@ typedef enum ColumnRole
 	COLUMN_REACH,
 	COLUMN_LAYERS,
 	COLUMN_STAMP,
+	COLUMN_HEIGHT,
 	COLUMN_ROLES
 } ColumnRole;
 
@@ -29,15 +30,19 @@ typedef struct RowLayout
 	Oid		   types[COLUMN_ROLES];	  /* base types */
 } RowLayout;
 
-/* The optional entry field for a role, or 0. */
+/* The field of a column that entries do not hold, so that no query asks for it. */
+#define FIELD_NOT_IN_ENTRY 0x80000000U
+
+/* The optional field for a role, or 0 if every query reads that column. */
 static inline unsigned
 role_field(ColumnRole role)
 {
-	if (role == COLUMN_REACH)
-		return ENTRY_REACH;
-	if (role == COLUMN_LAYERS)
-		return ENTRY_LAYERS;
-	return role == COLUMN_STAMP ? ENTRY_STAMP : 0;
+	static const unsigned fields[COLUMN_ROLES] = {[COLUMN_REACH] = ENTRY_REACH,
+												  [COLUMN_LAYERS] = ENTRY_LAYERS,
+												  [COLUMN_STAMP] = ENTRY_STAMP,
+												  [COLUMN_HEIGHT] = FIELD_NOT_IN_ENTRY};
+
+	return fields[role];
 }
 
 static inline void
@@ -46,8 +51,10 @@ key_to_tid(int64 key, ItemPointer tid)
 	ItemPointerSet(tid, (BlockNumber) (key >> 16), (OffsetNumber) (key & 0xffff));
 }
 
-extern bool		row_type_fits(ColumnRole role, Oid type, Oid item_type);
-extern unsigned row_fields(const RowLayout *layout);
-extern bool		row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row);
+extern const char *role_name(ColumnRole role);
+extern const char *role_types(ColumnRole role);
+extern bool		   row_type_fits(ColumnRole role, Oid type, Oid item_type);
+extern unsigned	   row_fields(const RowLayout *layout);
+extern bool		   row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row);
 
 #endif /* PLANETREE_ROW_H */
