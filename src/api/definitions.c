@@ -40,17 +40,16 @@ static const int role_columns[COLUMN_ROLES] = {
 
 /* The table is not locked, so it may be gone. */
 static bool
-may_see(const MapName *name)
+may_see(Oid relid)
 {
 	Oid	 user = GetUserId();
-	Oid	 owner = table_owner(name->relid);
+	Oid	 owner = table_owner(relid);
 	bool missing = false;
 
-	return OidIsValid(owner) && schema_is_usable(name->schema) &&
+	return OidIsValid(owner) && schema_is_usable(get_rel_namespace(relid)) &&
 		   (has_privs_of_role(user, owner) ||
-			pg_class_aclcheck_ext(name->relid, user, ACL_SELECT, &missing) ==
-				ACLCHECK_OK ||
-			pg_attribute_aclcheck_all(name->relid, user, ACL_SELECT, ACLMASK_ANY) ==
+			pg_class_aclcheck_ext(relid, user, ACL_SELECT, &missing) == ACLCHECK_OK ||
+			pg_attribute_aclcheck_all(relid, user, ACL_SELECT, ACLMASK_ANY) ==
 				ACLCHECK_OK);
 }
 
@@ -63,20 +62,21 @@ set_name(Datum *values, bool *nulls, int column, const char *name)
 }
 
 static void
-put_definition(ReturnSetInfo *result, const MapName *name, const MapTrigger *trigger)
+put_definition(ReturnSetInfo *result, const MapTrigger *trigger)
 {
-	Datum values[OUT_COLUMNS] = {[OUT_MAP] = CStringGetTextDatum(name->name),
-								 [OUT_TABLE] = ObjectIdGetDatum(name->relid),
+	Datum values[OUT_COLUMNS] = {[OUT_MAP] = CStringGetTextDatum(trigger->map),
+								 [OUT_TABLE] = ObjectIdGetDatum(trigger->relid),
 								 [OUT_EXTENT] = Float8GetDatum(trigger->extent)};
 	bool  nulls[OUT_COLUMNS] = {[OUT_EXTENT] = trigger->extent == 0};
 
-	set_name(values, nulls, OUT_SCHEMA, get_namespace_name(name->schema));
+	set_name(values, nulls, OUT_SCHEMA,
+			 get_namespace_name(get_rel_namespace(trigger->relid)));
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
 	{
 		AttrNumber attnum = trigger->attnums[role];
 
 		set_name(values, nulls, role_columns[role],
-				 attnum != 0 ? get_attname(name->relid, attnum, true) : NULL);
+				 attnum != 0 ? get_attname(trigger->relid, attnum, true) : NULL);
 	}
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
@@ -88,14 +88,12 @@ planetree_definitions(PG_FUNCTION_ARGS)
 	ListCell *cell;
 
 	InitMaterializedSRF(fcinfo, 0);
-	foreach(cell, map_list_names())
+	foreach(cell, triggers_with_definitions())
 	{
-		const MapName	 *name = lfirst(cell);
-		const MapTrigger *trigger =
-			may_see(name) ? trigger_by_oid(name->trigger) : NULL;
+		const MapTrigger *trigger = lfirst(cell);
 
-		if (trigger != NULL && trigger->role == ON_DELETE)
-			put_definition((ReturnSetInfo *) fcinfo->resultinfo, name, trigger);
+		if (!trigger->unreadable && may_see(trigger->relid))
+			put_definition((ReturnSetInfo *) fcinfo->resultinfo, trigger);
 	}
 	return (Datum) 0;
 }

@@ -26,7 +26,6 @@ typedef struct MapName
 	char name[NAMEDATALEN];
 	Oid	 relid;
 	Oid	 schema;
-	Oid	 trigger; /* that defines it; only from map_list_names() */
 } MapName;
 
 /* Equal stamps mean snapshots that see the same rows. */

@@ -13,21 +13,16 @@
  */
 #include "postgres.h"
 
-#include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/catalog.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
-#include "catalog/pg_depend.h"
 #include "catalog/pg_namespace.h"
-#include "catalog/pg_proc.h"
-#include "catalog/pg_trigger.h"
 #include "parser/scansup.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -35,7 +30,6 @@
 #include "utils/varlena.h"
 
 #include "map/catalog.h"
-#include "map/extension.h"
 #include "map/triggers.h"
 
 /* The longest schema.map: two names, all of doubled quotes, in quotes, and a dot. */
@@ -48,44 +42,6 @@ typedef struct Candidates
 	MapName maps[2];
 } Candidates;
 
-/* Append the maps whose definitions call this function, which pg_depend records. */
-static List *
-append_names(List *names, Oid function)
-{
-	Relation	catalog = table_open(DependRelationId, AccessShareLock);
-	ScanKeyData keys[2];
-	SysScanDesc scan;
-	HeapTuple	tuple;
-
-	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(ProcedureRelationId));
-	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
-				ObjectIdGetDatum(function));
-	scan = systable_beginscan(catalog, DependReferenceIndexId, true, NULL, 2, keys);
-	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
-	{
-		Form_pg_depend dependency = (Form_pg_depend) GETSTRUCT(tuple);
-		MapTrigger	  *trigger = dependency->classid == TriggerRelationId
-									 ? trigger_by_oid(dependency->objid)
-									 : NULL;
-
-		if (trigger != NULL && (trigger->role == ON_DELETE || trigger->unreadable) &&
-			!OidIsValid(trigger->parent))
-		{
-			MapName *name = palloc(sizeof(MapName));
-
-			strlcpy(name->name, trigger->map, NAMEDATALEN);
-			name->relid = trigger->relid;
-			name->trigger = trigger->oid;
-			name->schema = get_rel_namespace(trigger->relid);
-			names = lappend(names, name);
-		}
-	}
-	systable_endscan(scan);
-	table_close(catalog, AccessShareLock);
-	return names;
-}
-
 /*
  * Every MapName in the database, in the current memory context.  No table is
  * locked, and a definition may be of a later form, so catalog_find() can still
@@ -94,9 +50,20 @@ append_names(List *names, Oid function)
 List *
 map_list_names(void)
 {
-	List *names = append_names(NIL, extension_get()->columns_function);
+	List	 *names = NIL;
+	ListCell *cell;
 
-	return append_names(names, extension_get()->form_function);
+	foreach(cell, triggers_with_definitions())
+	{
+		const MapTrigger *trigger = lfirst(cell);
+		MapName			 *name = palloc(sizeof(MapName));
+
+		strlcpy(name->name, trigger->map, NAMEDATALEN);
+		name->relid = trigger->relid;
+		name->schema = get_rel_namespace(trigger->relid);
+		names = lappend(names, name);
+	}
+	return names;
 }
 
 /* The same, cached.  Valid until the next call. */

@@ -23,6 +23,8 @@
 #include "access/htup_details.h"
 #include "access/sysattr.h"
 #include "access/table.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_proc.h"
 #include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
@@ -31,6 +33,7 @@
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
+#include "utils/snapmgr.h"
 
 #include "map/extension.h"
 #include "map/may_query.h"
@@ -229,8 +232,10 @@ parse_trigger(Relation catalog, HeapTuple tuple, bool judge_others)
 	return trigger;
 }
 
+/* With a NULL snapshot, read the catalog as it is now. */
 static List *
-scan_triggers(Oid index, AttrNumber attnum, Oid value, bool judge_others)
+scan_triggers(Oid index, AttrNumber attnum, Oid value, Snapshot snapshot,
+			  bool judge_others)
 {
 	Relation	catalog = table_open(TriggerRelationId, AccessShareLock);
 	List	   *triggers = NIL;
@@ -239,7 +244,7 @@ scan_triggers(Oid index, AttrNumber attnum, Oid value, bool judge_others)
 	HeapTuple	tuple;
 
 	ScanKeyInit(&key, attnum, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(value));
-	scan = systable_beginscan(catalog, index, true, NULL, 1, &key);
+	scan = systable_beginscan(catalog, index, true, snapshot, 1, &key);
 	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
 		triggers = lappend(triggers, parse_trigger(catalog, tuple, judge_others));
 	systable_endscan(scan);
@@ -254,7 +259,8 @@ scan_triggers(Oid index, AttrNumber attnum, Oid value, bool judge_others)
 List *
 triggers_of_table(Oid relid)
 {
-	return scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relid, true);
+	return scan_triggers(TriggerRelidNameIndexId, Anum_pg_trigger_tgrelid, relid, NULL,
+						 true);
 }
 
 /*
@@ -264,9 +270,60 @@ triggers_of_table(Oid relid)
 MapTrigger *
 trigger_by_oid(Oid oid)
 {
-	List *found = scan_triggers(TriggerOidIndexId, Anum_pg_trigger_oid, oid, false);
+	List *found =
+		scan_triggers(TriggerOidIndexId, Anum_pg_trigger_oid, oid, NULL, false);
 
 	return found != NIL ? linitial(found) : NULL;
+}
+
+/* Append the definitions that call this function, which pg_depend records. */
+static List *
+append_definitions(List *definitions, Oid function, Snapshot snapshot)
+{
+	Relation	catalog = table_open(DependRelationId, AccessShareLock);
+	ScanKeyData keys[2];
+	SysScanDesc scan;
+	HeapTuple	tuple;
+
+	ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(ProcedureRelationId));
+	ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+				ObjectIdGetDatum(function));
+	scan = systable_beginscan(catalog, DependReferenceIndexId, true, snapshot, 2, keys);
+	while (HeapTupleIsValid(tuple = systable_getnext(scan)))
+	{
+		Form_pg_depend dependency = (Form_pg_depend) GETSTRUCT(tuple);
+		List		  *found = dependency->classid == TriggerRelationId
+								   ? scan_triggers(TriggerOidIndexId, Anum_pg_trigger_oid,
+												   dependency->objid, snapshot, false)
+								   : NIL;
+		MapTrigger	  *trigger = found != NIL ? linitial(found) : NULL;
+
+		if (trigger != NULL && (trigger->role == ON_DELETE || trigger->unreadable) &&
+			!OidIsValid(trigger->parent))
+			definitions = lappend(definitions, trigger);
+	}
+	systable_endscan(scan);
+	table_close(catalog, AccessShareLock);
+	return definitions;
+}
+
+/*
+ * The trigger that defines each map in the database, unreadable ones too, but not
+ * their copies in partitions.  No table is locked.  All are read under one
+ * snapshot, so a map that is being replaced is there once, as the old or the new.
+ */
+List *
+triggers_with_definitions(void)
+{
+	Oid		 positional = extension_get()->columns_function;
+	Oid		 named = extension_get()->form_function;
+	Snapshot snapshot = RegisterSnapshot(GetCatalogSnapshot(TriggerRelationId));
+	List	*definitions = append_definitions(NIL, positional, snapshot);
+
+	definitions = append_definitions(definitions, named, snapshot);
+	UnregisterSnapshot(snapshot);
+	return definitions;
 }
 
 MapDefinition
