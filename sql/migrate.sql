@@ -121,6 +121,18 @@ RESET client_min_messages;
 SELECT agree(), count(*) FROM pg_trigger WHERE tgrelid = 'e'::regclass;
 TABLE maps;
 
+-- Keeping a map needs no privilege on its triggers, and fires no event trigger.
+CREATE FUNCTION announce() RETURNS event_trigger LANGUAGE plpgsql AS
+    $$ BEGIN RAISE NOTICE '% by %', tg_tag, current_user; END $$;
+BEGIN;
+ALTER TABLE e OWNER TO regress_planetree_user;
+REVOKE TRIGGER ON e FROM regress_planetree_user;
+CREATE EVENT TRIGGER announce ON ddl_command_end EXECUTE FUNCTION announce();
+SET ROLE regress_planetree_user;
+ALTER TABLE e ALTER pos TYPE planeitem;
+SELECT near();
+ROLLBACK;
+
 -- Dropping the triggers one by one
 BEGIN;
 DROP TRIGGER planemap_default_update ON e;
@@ -160,6 +172,14 @@ ALTER TABLE parent ALTER id TYPE bigint, DROP body;
 SELECT senses(), agree();
 DROP TABLE e, parent;
 
+-- A temporary table
+CREATE TEMP TABLE e (id int PRIMARY KEY, pos planeitem);
+INSERT INTO e VALUES (1, 'w(0,0,0)');
+SELECT planemap_define('e', 'pos');
+ALTER TABLE e ALTER id TYPE bigint;
+SELECT agree();
+DROP TABLE e;
+
 -- A typed table
 CREATE TYPE thing AS (id int, pos planeitem, body int);
 CREATE TABLE e OF thing (PRIMARY KEY (id));
@@ -187,4 +207,4 @@ DROP VIEW maps;
 DROP TABLE e, replay;
 DROP TYPE thing;
 DROP ROLE regress_planetree_user;
-DROP FUNCTION agree, near, senses, sabotage;
+DROP FUNCTION agree, near, senses, sabotage, announce;

@@ -13,6 +13,7 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaccess.h"
 #include "catalog/pg_database.h"
@@ -90,14 +91,16 @@ on_xact(XactEvent event, void *arg)
 		running = NULL;
 }
 
+/* An internal drop is our own, or the server's as it clears out temporary tables. */
 static void
-on_drop_trigger(Oid oid)
+on_drop_trigger(Oid oid, const ObjectAccessDrop *drop)
 {
 	const MapTrigger *trigger;
 	MemoryContext	  caller;
 
 	store_drop(MyDatabaseId, oid);
-	if (running == NULL || installing_triggers)
+	if (running == NULL || installing_triggers ||
+		(drop->dropflags & PERFORM_DELETION_INTERNAL))
 		return;
 	trigger = trigger_by_oid(oid);
 	if (trigger == NULL || trigger->role == NOT_OURS || OidIsValid(trigger->parent))
@@ -115,7 +118,7 @@ on_object_access(ObjectAccessType access, Oid class, Oid object, int subid, void
 	if (next_object_access_hook != NULL)
 		next_object_access_hook(access, class, object, subid, arg);
 	if (access == OAT_DROP && class == TriggerRelationId)
-		on_drop_trigger(object);
+		on_drop_trigger(object, arg);
 	else if (access == OAT_DROP && class == DatabaseRelationId)
 		store_drop(object, InvalidOid);
 }

@@ -2,9 +2,11 @@
  * install.c
  *		Creating, enabling and dropping a map's triggers.
  *
- * map/triggers.c has the forms that they take, and reads them back.  They are
- * created and dropped by SQL commands, so that privileges, dependencies and
- * partitions are dealt with as for any other trigger.
+ * map/triggers.c has the forms that they take, and reads them back.
+ *
+ * What a user asks for is done by SQL commands, so that privileges are checked
+ * and event triggers fire as for any other trigger.  What we do in the course of
+ * another command is done by direct calls, as the server rebuilds an index.
  *
  * A map's triggers are enabled ALWAYS, because they must also fire for logical
  * replication.
@@ -13,11 +15,16 @@
 
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/pg_authid.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_trigger.h"
+#include "commands/comment.h"
 #include "commands/trigger.h"
 #include "common/hashfn.h"
 #include "executor/spi.h"
 #include "mb/pg_wchar.h"
+#include "parser/parser.h"
 #include "utils/builtins.h"
 
 #include "capture/install.h"
@@ -87,27 +94,24 @@ triggers_are_whole(Relation rel, const char *map)
 }
 
 /*
- * Set when one trigger fires, and leave its copies in partitions alone.  ALTER
+ * Enable one trigger ALWAYS, and leave its copies in partitions alone.  ALTER
  * TABLE could do it, but refuses a table that has a cursor or a deferred trigger
  * event open in this session.
  */
 static void
-set_firing(const MapTrigger *trigger, char firing)
+enable_always(const MapTrigger *trigger)
 {
 	Relation rel = table_open(trigger->relid, NoLock);
 
 	Assert(table_locked_from(trigger->relid, ShareRowExclusiveLock));
-	if (trigger->enabled != firing)
-		SetTriggerFiring(rel, NameStr(trigger->name), firing);
+	if (trigger->enabled != TRIGGER_FIRES_ALWAYS)
+		SetTriggerFiring(rel, NameStr(trigger->name), TRIGGER_FIRES_ALWAYS);
 	table_close(rel, NoLock);
 }
 
-/*
- * Set when a map's triggers fire, on a table and its partitions: all three, or
- * only the one that has the definition.
- */
+/* Enable all of one map's triggers, on a table and its partitions. */
 static void
-set_map_firing(Relation rel, const char *map, bool all, char firing)
+enable_map(Relation rel, const char *map)
 {
 	ListCell *part;
 	ListCell *cell;
@@ -116,10 +120,8 @@ set_map_firing(Relation rel, const char *map, bool all, char firing)
 	{
 		foreach(cell, triggers_of_table(lfirst_oid(part)))
 		{
-			const MapTrigger *trigger = lfirst(cell);
-
-			if (belongs_to(trigger, map) && (all || trigger->role == ON_DELETE))
-				set_firing(trigger, firing);
+			if (belongs_to(lfirst(cell), map))
+				enable_always(lfirst(cell));
 		}
 	}
 	CommandCounterIncrement();
@@ -145,7 +147,7 @@ triggers_enable_always(Oid relid)
 			const MapTrigger *trigger = lfirst(cell);
 
 			if (trigger->role != NOT_OURS && trigger->enabled != TRIGGER_DISABLED)
-				set_firing(trigger, TRIGGER_FIRES_ALWAYS);
+				enable_always(trigger);
 		}
 	}
 	CommandCounterIncrement();
@@ -208,7 +210,7 @@ append_positional_form(StringInfo command, Relation rel,
 	if (definition->extent != 0)
 		append_extent(command, definition->extent);
 	else
-		appendStringInfoString(command, "NULL");
+		appendStringInfoString(command, "NULL::pg_catalog.float8");
 	appendStringInfoChar(command, ')');
 }
 
@@ -246,12 +248,11 @@ needs_named_form(const MapDefinition *definition)
 	return false;
 }
 
-static void
-create_trigger(Relation rel, const MapDefinition *definition, TriggerRole role,
-			   const char *name)
+static const char *
+create_trigger_sql(Relation rel, const MapDefinition *definition, TriggerRole role,
+				   const char *name)
 {
 	const char	  *schema = extension_schema_sql();
-	bool		   named = needs_named_form(definition);
 	StringInfoData command;
 
 	initStringInfo(&command);
@@ -263,20 +264,25 @@ create_trigger(Relation rel, const MapDefinition *definition, TriggerRole role,
 	if (role == ON_DELETE)
 	{
 		appendStringInfo(&command, " AND %s.", schema);
-		if (named)
+		if (needs_named_form(definition))
 			append_named_form(&command, rel, definition);
 		else
 			append_positional_form(&command, rel, definition);
 	}
 	appendStringInfo(&command, ") EXECUTE FUNCTION %s.planemap_trigger()", schema);
-	run_command(command.data);
+	return command.data;
+}
 
-	/* An overload beats our functions, whose arguments are of any type. */
-	if (role == ON_DELETE && catalog_find(rel, definition->name) == NULL)
+/* An overload beats our functions, whose arguments are of any type. */
+static void
+check_defined(Relation rel, const MapDefinition *definition)
+{
+	if (catalog_find(rel, definition->name) == NULL)
 		ereport(ERROR, errcode(ERRCODE_AMBIGUOUS_FUNCTION),
 				errmsg("cannot track table \"%s\"", RelationGetRelationName(rel)),
 				errdetail("Another function in the extension's schema is named %s.",
-						  named ? "planemap_form" : "planemap_columns"));
+						  needs_named_form(definition) ? "planemap_form"
+													   : "planemap_columns"));
 }
 
 /*
@@ -300,38 +306,28 @@ triggers_install(Relation rel, const MapDefinition *definition)
 	for (TriggerRole role = 0; role < MAP_TRIGGERS; role++)
 	{
 		if (!present[role])
-			create_trigger(rel, definition, role, trigger_name(definition->name, role));
+			run_command(create_trigger_sql(rel, definition, role,
+										   trigger_name(definition->name, role)));
 	}
-	set_map_firing(rel, definition->name, true, TRIGGER_FIRES_ALWAYS);
+	check_defined(rel, definition);
+	enable_map(rel, definition->name);
 }
 
-/*
- * Put a definition in the place of the dropped trigger "old", with the same name
- * and comment, which may be NULL.  If that trigger was disabled, so is this.
- */
-void
-triggers_restore_definition(Relation rel, const MapDefinition *definition,
-							const MapTrigger *old, const char *comment)
+/* The triggers of a map that were created on this table, and are not copies. */
+List *
+triggers_of_map(Relation rel, const char *map)
 {
-	Assert(old->role == ON_DELETE);
-	create_trigger(rel, definition, ON_DELETE, NameStr(old->name));
-	set_map_firing(rel, definition->name, false,
-				   old->enabled == TRIGGER_DISABLED ? TRIGGER_DISABLED
-													: TRIGGER_FIRES_ALWAYS);
-	if (comment != NULL)
-		run_command(psprintf("COMMENT ON TRIGGER %s ON %s IS %s",
-							 quote_identifier(NameStr(old->name)), table_name_sql(rel),
-							 quote_literal_cstr(comment)));
-}
+	List	 *triggers = NIL;
+	ListCell *cell;
 
-/* The caller already holds the lock that DROP TRIGGER takes. */
-void
-trigger_drop(Relation rel, const MapTrigger *trigger)
-{
-	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
-	run_command(psprintf("DROP TRIGGER %s ON %s",
-						 quote_identifier(NameStr(trigger->name)),
-						 table_name_sql(rel)));
+	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
+	{
+		MapTrigger *trigger = lfirst(cell);
+
+		if (belongs_to(trigger, map) && !OidIsValid(trigger->parent))
+			triggers = lappend(triggers, trigger);
+	}
+	return triggers;
 }
 
 /* Drop whichever of a map's triggers are there. */
@@ -340,11 +336,64 @@ triggers_drop(Relation rel, const char *map)
 {
 	ListCell *cell;
 
-	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
+	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
+	foreach(cell, triggers_of_map(rel, map))
 	{
 		const MapTrigger *trigger = lfirst(cell);
 
-		if (belongs_to(trigger, map) && !OidIsValid(trigger->parent))
-			trigger_drop(rel, trigger);
+		run_command(psprintf("DROP TRIGGER %s ON %s",
+							 quote_identifier(NameStr(trigger->name)),
+							 table_name_sql(rel)));
 	}
+}
+
+/* Drop a trigger in the course of another command, with no check of privileges. */
+void
+trigger_remove(const MapTrigger *trigger)
+{
+	ObjectAddress address;
+
+	Assert(table_locked_from(trigger->relid, AccessExclusiveLock));
+	ObjectAddressSet(address, TriggerRelationId, trigger->oid);
+	performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+	CommandCounterIncrement();
+}
+
+/*
+ * In the course of another command, put a definition in the place of the dropped
+ * trigger "old".  It gets the same name, and the comment, which may be NULL.  If
+ * that trigger was disabled, so is this.
+ *
+ * The user needs no privilege for what only puts back a trigger: whoever drops a
+ * type, for one, need not own the tables that use it.  But the server records the
+ * clause's dependencies only on the path that checks privileges, so we take that
+ * path as a superuser.  It runs no user's code, since no event trigger fires and
+ * the clause is only analyzed.  An abort restores the user.
+ */
+void
+trigger_restore(Relation rel, const MapDefinition *definition, const MapTrigger *old,
+				const char *comment)
+{
+	const char *sql =
+		create_trigger_sql(rel, definition, ON_DELETE, NameStr(old->name));
+	RawStmt		 *parsed = linitial(raw_parser(sql, RAW_PARSE_DEFAULT));
+	ObjectAddress address;
+	Oid			  user;
+	int			  security;
+
+	Assert(old->role == ON_DELETE);
+	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
+	GetUserIdAndSecContext(&user, &security);
+	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, security |
+													  SECURITY_LOCAL_USERID_CHANGE |
+													  SECURITY_RESTRICTED_OPERATION);
+	address = CreateTriggerFiringOn(
+		castNode(CreateTrigStmt, parsed->stmt), sql, RelationGetRelid(rel), InvalidOid,
+		InvalidOid, InvalidOid, InvalidOid, InvalidOid, NULL, false, false,
+		old->enabled == TRIGGER_DISABLED ? TRIGGER_DISABLED : TRIGGER_FIRES_ALWAYS);
+	SetUserIdAndSecContext(user, security);
+
+	CreateComments(address.objectId, TriggerRelationId, 0, comment);
+	CommandCounterIncrement();
+	check_defined(rel, definition);
 }

@@ -46,34 +46,7 @@ static const char *const consequences[COLUMN_ROLES] = {
 	[COLUMN_HEIGHT] = "Without a height column every height counts as 0.",
 };
 
-typedef struct SavedUser
-{
-	Oid user;
-	int context;
-} SavedUser;
-
-/*
- * Whoever drops a type need not own the tables that use it, so triggers are
- * handled in the name of the table's owner.  An abort restores the user.
- */
-static SavedUser
-become_owner(Relation rel)
-{
-	SavedUser saved;
-
-	GetUserIdAndSecContext(&saved.user, &saved.context);
-	SetUserIdAndSecContext(rel->rd_rel->relowner, saved.context |
-													  SECURITY_LOCAL_USERID_CHANGE |
-													  SECURITY_RESTRICTED_OPERATION);
-	return saved;
-}
-
-static void
-restore_user(SavedUser saved)
-{
-	SetUserIdAndSecContext(saved.user, saved.context);
-}
-
+/* One of our functions, as the user would have to name it. */
 static const char *
 function_sql(const char *name)
 {
@@ -215,7 +188,6 @@ set_aside_in_table(List *set_aside, Relation rel, const AlterTableStmt *statemen
 	{
 		const MapTrigger *trigger = lfirst(cell);
 		LostTrigger		 *lost;
-		SavedUser		  saved;
 
 		/* A partition's copy goes, and comes back, with the original. */
 		if (trigger->role != ON_DELETE || OidIsValid(trigger->parent))
@@ -223,9 +195,7 @@ set_aside_in_table(List *set_aside, Relation rel, const AlterTableStmt *statemen
 		lost = migrate_remember(trigger);
 		if (!check_statement(rel, lost, statement))
 			continue;
-		saved = become_owner(rel);
-		trigger_drop(rel, trigger);
-		restore_user(saved);
+		trigger_remove(trigger);
 		lost->set_aside = true;
 		set_aside = lappend(set_aside, lost);
 	}
@@ -398,7 +368,6 @@ finish_definition(Relation rel, const LostTrigger *lost, const Node *statement)
 	MapDefinition definition = trigger_definition(&lost->trigger);
 	bool		  dropped[COLUMN_ROLES] = {false};
 	bool		  any_dropped = false;
-	SavedUser	  saved;
 
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
 	{
@@ -418,12 +387,15 @@ finish_definition(Relation rel, const LostTrigger *lost, const Node *statement)
 		return;
 	}
 
-	saved = become_owner(rel);
 	if (dropped[COLUMN_ITEM])
-		triggers_drop(rel, definition.name);
+	{
+		ListCell *cell;
+
+		foreach(cell, triggers_of_map(rel, definition.name))
+			trigger_remove(lfirst(cell));
+	}
 	else
-		triggers_restore_definition(rel, &definition, &lost->trigger, lost->comment);
-	restore_user(saved);
+		trigger_restore(rel, &definition, &lost->trigger, lost->comment);
 
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
 	{
