@@ -145,7 +145,7 @@ find_in_schema(Candidates *candidates, Oid schema, const char *name)
  * TRANSACTION.
  */
 static void
-find_in_path(Candidates *candidates, const char *name)
+find_in_search_path(Candidates *candidates, const char *name)
 {
 	SearchPathMatcher *path = GetSearchPathMatcher(CurrentMemoryContext);
 	ListCell		  *cell;
@@ -276,7 +276,7 @@ find_candidates(const char *spelling)
 	Candidates own = {0};
 	Candidates qualified = {0};
 
-	find_in_path(&own, spelling);
+	find_in_search_path(&own, spelling);
 	if (own.count == 1 && !isTempNamespace(own.maps[0].schema))
 		return own;
 	if (own.count == 0 && !path_names_user_schema())
