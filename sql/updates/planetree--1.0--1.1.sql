@@ -27,27 +27,27 @@ CREATE VIEW planemap_definitions AS SELECT * FROM planetree_definitions();
 COMMENT ON VIEW planemap_definitions IS 'the table, columns and extent of each map';
 GRANT SELECT ON planemap_definitions TO PUBLIC;
 
--- The tags of an event trigger cannot be altered.
-DROP EVENT TRIGGER planetree_ddl_start;
-DROP EVENT TRIGGER planetree_ddl_end;
-
--- A DROP can reach a map's column through its type, or through what generates it.
-CREATE EVENT TRIGGER planetree_ddl_start ON ddl_command_start
-    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE',
-                 'DROP COLLATION', 'DROP DOMAIN', 'DROP EXTENSION', 'DROP FOREIGN TABLE',
-                 'DROP FUNCTION', 'DROP MATERIALIZED VIEW', 'DROP OPERATOR', 'DROP OWNED',
-                 'DROP ROUTINE', 'DROP SCHEMA', 'DROP TABLE', 'DROP TRIGGER', 'DROP TYPE',
-                 'DROP VIEW')
+-- A cascade can reach a map's column through its type, or through what generates it.
+-- The tags of an event trigger cannot be altered, so these add to those of 1.0.
+CREATE EVENT TRIGGER planetree_cascade_start ON ddl_command_start
+    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TYPE', 'DROP COLLATION', 'DROP DOMAIN',
+                 'DROP FOREIGN TABLE', 'DROP FUNCTION', 'DROP MATERIALIZED VIEW',
+                 'DROP OPERATOR', 'DROP ROUTINE', 'DROP TYPE', 'DROP VIEW')
     EXECUTE FUNCTION planetree_on_ddl();
-ALTER EVENT TRIGGER planetree_ddl_start ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER planetree_ddl_start IS 'let the columns of maps be altered, and free the trees of dropped maps';
+ALTER EVENT TRIGGER planetree_cascade_start ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER planetree_cascade_start IS 'notice the cascades that reach the columns of maps';
 
-CREATE EVENT TRIGGER planetree_ddl_end ON ddl_command_end
-    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TABLE', 'ALTER TYPE', 'CREATE TRIGGER',
-                 'DROP COLLATION', 'DROP DOMAIN', 'DROP EXTENSION', 'DROP FOREIGN TABLE',
-                 'DROP FUNCTION', 'DROP MATERIALIZED VIEW', 'DROP OPERATOR', 'DROP OWNED',
-                 'DROP ROUTINE', 'DROP SCHEMA', 'DROP TABLE', 'DROP TRIGGER', 'DROP TYPE',
-                 'DROP VIEW')
+CREATE EVENT TRIGGER planetree_cascade_end ON ddl_command_end
+    WHEN TAG IN ('ALTER FOREIGN TABLE', 'ALTER TYPE', 'DROP COLLATION', 'DROP DOMAIN',
+                 'DROP FOREIGN TABLE', 'DROP FUNCTION', 'DROP MATERIALIZED VIEW',
+                 'DROP OPERATOR', 'DROP ROUTINE', 'DROP TYPE', 'DROP VIEW',
+                 'DROP EXTENSION', 'DROP OWNED', 'DROP SCHEMA', 'DROP TABLE')
     EXECUTE FUNCTION planetree_on_ddl();
-ALTER EVENT TRIGGER planetree_ddl_end ENABLE ALWAYS;
-COMMENT ON EVENT TRIGGER planetree_ddl_end IS 'keep the triggers of maps whole, and enabled ALWAYS';
+ALTER EVENT TRIGGER planetree_cascade_end ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER planetree_cascade_end IS 'keep the maps that a cascade reached, or report their loss';
+
+CREATE EVENT TRIGGER planetree_trigger_end ON ddl_command_end
+    WHEN TAG IN ('CREATE TRIGGER', 'DROP TRIGGER')
+    EXECUTE FUNCTION planetree_on_ddl();
+ALTER EVENT TRIGGER planetree_trigger_end ENABLE ALWAYS;
+COMMENT ON EVENT TRIGGER planetree_trigger_end IS 'enable a map''s new trigger ALWAYS, and report a dropped one';

@@ -2,9 +2,9 @@
  * ddl.c
  *		Following the DDL commands that bear on maps.
  *
- * Two event triggers bracket each such command, and a hook hears of the triggers
- * that it drops in between.  The first event trigger also loads the library, and
- * so the hook, which is why no preloading is needed.
+ * Event triggers fire at the start and the end of each such command, and a hook
+ * hears of the triggers that it drops in between.  The one at the start also loads
+ * the library, and so the hook, which is why no preloading is needed.
  *
  * No answer depends on anything here.  With the event triggers off, the server
  * refuses to alter a map's columns, a map whose triggers are not enabled ALWAYS
@@ -77,7 +77,8 @@ check_nothing_set_aside(void)
 					ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
 					errmsg("could not keep map \"%s\" through a change to its columns",
 						   lost->trigger.map),
-					errdetail("Event trigger \"planetree_ddl_end\" did not fire."));
+					errdetail(
+						"The event trigger for the end of the command did not fire."));
 		}
 	}
 }
@@ -134,7 +135,7 @@ ddl_init(void)
 
 /*
  * Will this function also be called at the end of a command with this tag?  The
- * event trigger may be disabled, and in the catalog of 1.0 it has fewer tags.
+ * event trigger may be disabled, and the catalog of 1.0 has one only for ALTER TABLE.
  */
 static bool
 will_see_end(Oid function, CommandTag tag)
