@@ -15,6 +15,11 @@ PG_CPPFLAGS = -Isrc -idirafter src/port -ffp-contract=off
 PG_CFLAGS = -fno-math-errno -fno-plt -fno-semantic-interposition
 SHLIB_LINK = -lm
 
+# Two builds share memory only if the sources that give it its meaning are the same.
+SHARED_SOURCES := $(sort $(wildcard $(patsubst %,src/%/*.[ch],core/base core/trees core/search store)))
+PG_CPPFLAGS += -DPLANETREE_BUILD_ID=$(BUILD_ID)U
+BUILD_ID := $(firstword $(shell cat $(SHARED_SOURCES) | cksum))
+
 # "make CASSERT=1" compiles our assertions in, even if the server has none.
 ifeq ($(CASSERT),1)
 PG_CPPFLAGS += -DUSE_ASSERT_CHECKING=1
@@ -56,6 +61,8 @@ endif
 include $(sort $(wildcard mk/*.mk))
 
 $(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h src/core/*/*.h)
+
+src/store/root.o src/store/root.bc: $(SHARED_SOURCES)
 
 # GCC vectorizes these files' inner loops only when asked.
 src/core/bsp/bsp_ray.o src/core/search/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)

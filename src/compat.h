@@ -13,6 +13,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodes.h"
+#include "utils/guc.h"
 
 #if PG_VERSION_NUM >= 160000
 #include "nodes/miscnodes.h"
@@ -73,6 +74,17 @@
 #define ColumnIsNeverNull(desc, i)                                                     \
 	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
 #define PathKeyAscends(key) ((key)->pk_cmptype == COMPARE_LT)
+#endif
+
+/* Minor releases before November 2024 lack this flag. */
+#ifndef GUC_ALLOW_IN_PARALLEL
+#define GUC_ALLOW_IN_PARALLEL 0
+#endif
+
+#ifdef __APPLE__
+#define StatModifiedNanoseconds(file) ((file).st_mtimespec.tv_nsec)
+#else
+#define StatModifiedNanoseconds(file) ((file).st_mtim.tv_nsec)
 #endif
 
 #endif /* PLANETREE_COMPAT_H */

@@ -12,7 +12,7 @@ extern bool planetree_track_lock_timing;
 extern void xact_init(void);
 extern void fault_init(void);
 extern void catalog_init(void);
-extern void fallback_init(void);
+extern void kept_trees_init(void);
 extern void when_init(void);
 extern void ddl_init(void);
 extern void planner_init(void);

@@ -156,3 +156,7 @@ CREATE FUNCTION planetree_session_stats(
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION planetree_session_stats IS 'the work of this session in the shared trees';
 
+CREATE FUNCTION planetree_session_holds(OUT holds bigint, OUT longest_ms float8)
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION planetree_session_holds IS 'this session''s holds of the maps'' locks since the last call';
+

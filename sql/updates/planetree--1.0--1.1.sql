@@ -51,3 +51,7 @@ CREATE EVENT TRIGGER planetree_trigger_end ON ddl_command_end
     EXECUTE FUNCTION planetree_on_ddl();
 ALTER EVENT TRIGGER planetree_trigger_end ENABLE ALWAYS;
 COMMENT ON EVENT TRIGGER planetree_trigger_end IS 'enable a map''s new trigger ALWAYS, and report a dropped one';
+
+CREATE FUNCTION planetree_session_holds(OUT holds bigint, OUT longest_ms float8)
+    AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
+COMMENT ON FUNCTION planetree_session_holds IS 'this session''s holds of the maps'' locks since the last call';

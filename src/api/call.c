@@ -1,16 +1,14 @@
 /*
  * call.c
- *		What the planemap_ query functions share: a reader, options and results.
+ *		From the arguments of a planemap_ function to its hits.
  *
  * A query takes a microsecond or two, so the work around it counts.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "funcapi.h"
-
 #include "api/call.h"
 
+/* Start a query of this kind, which reads these optional fields if the map has them. */
 void
 call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind, unsigned fields)
 {
@@ -29,6 +27,7 @@ call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind, unsigned fields)
 	geom_box_everywhere(&call->query.box);
 }
 
+/* Open the map for the query's fields.  Set those first. */
 void
 call_open_map(Call *call, int map)
 {
@@ -85,6 +84,7 @@ call_set_box(Call *call, int box)
 		call->query.box = *PG_GETARG_PLANEBOX(box);
 }
 
+/* Set the query's plane and its point a from an item. */
 void
 call_set_centre(Call *call, int item)
 {
@@ -98,6 +98,7 @@ call_set_centre(Call *call, int item)
 		memcpy(call->query.a, centre->pos, sizeof(centre->pos));
 }
 
+/* A NULL or negative radius matches nothing. */
 void
 call_set_radius(Call *call, int radius)
 {
@@ -106,6 +107,7 @@ call_set_radius(Call *call, int radius)
 		call->empty = true;
 }
 
+/* A boolean argument, which is false if it is NULL. */
 bool
 call_flag(const Call *call, int flag)
 {
@@ -114,18 +116,19 @@ call_flag(const Call *call, int flag)
 	return !PG_ARGISNULL(flag) && PG_GETARG_BOOL(flag);
 }
 
-/* A float8 argument that must not be NaN, or the fallback if it is NULL. */
+/* A float8 argument that must not be NaN, or if_null if it is NULL. */
 double
-call_number(const Call *call, int number, const char *name, double fallback)
+call_number(const Call *call, int number, const char *name, double if_null)
 {
 	FunctionCallInfo fcinfo = call->fcinfo;
 
 	if (PG_ARGISNULL(number))
-		return fallback;
+		return if_null;
 	check_not_nan(PG_GETARG_FLOAT8(number), name);
 	return PG_GETARG_FLOAT8(number);
 }
 
+/* Fill call->search with the hits, in no order. */
 void
 call_search(Call *call)
 {
@@ -133,7 +136,7 @@ call_search(Call *call)
 
 	if (call->empty)
 		return;
-	reader_search(&call->site->reader, &call->query, &call->search);
+	cursor_search(&call->site->reader.cursor, &call->query, &call->search);
 
 	for (size_t i = 0; i < call->search.count; i++)
 		null_id |= call->search.hits[i].null_id;
@@ -142,110 +145,4 @@ call_search(Call *call)
 			ERROR, errcode(ERRCODE_NOT_NULL_VIOLATION),
 			errmsg("a row of map \"%s\" has a null id", call->site->reader.map->name),
 			errhint("Make the id column NOT NULL again."));
-}
-
-static ReturnSetInfo *
-result_info(const Call *call)
-{
-	ReturnSetInfo *info = (ReturnSetInfo *) call->fcinfo->resultinfo;
-
-	if (info == NULL || !IsA(info, ReturnSetInfo) ||
-		!(info->allowedModes & SFRM_Materialize))
-		ereport(
-			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-			errmsg("set-valued function called in context that cannot accept a set"));
-	return info;
-}
-
-/* InitMaterializedSRF(), but it works out the row type once and not for each call. */
-static void
-start_rows(Call *call)
-{
-	ReturnSetInfo *info = result_info(call);
-	CallSite	  *site = call->site;
-	MemoryContext  caller = MemoryContextSwitchTo(site->reader.context);
-
-	if (site->desc == NULL)
-	{
-		TupleDesc desc = info->expectedDesc;
-
-		if (desc == NULL &&
-			get_call_result_type(call->fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-			elog(ERROR, "return type must be a row type");
-		site->desc = CreateTupleDescCopy(desc);
-		site->desc->tdrefcount = 1; /* or the executor would free it */
-	}
-	MemoryContextSwitchTo(info->econtext->ecxt_per_query_memory);
-	call->rows = tuplestore_begin_heap(
-		(info->allowedModes & SFRM_Materialize_Random) != 0, false, work_mem);
-	info->setResult = call->rows;
-	info->setDesc = site->desc;
-	MemoryContextSwitchTo(caller);
-}
-
-static void
-make_blank(CallSite *site)
-{
-	MemoryContext caller = MemoryContextSwitchTo(site->reader.context);
-	Datum		 *values = palloc(site->desc->natts * sizeof(Datum));
-
-	for (int i = 0; i < site->desc->natts; i++)
-		values[i] = Int64GetDatum(0);
-	site->blank =
-		heap_form_tuple(site->desc, values, palloc0(site->desc->natts * sizeof(bool)));
-	MemoryContextSwitchTo(caller);
-}
-
-/* Add a row whose columns are all bigint or float8, and lie side by side. */
-void
-call_put_packed(Call *call, const void *columns)
-{
-	CallSite *site = call->site;
-
-	CHECK_FOR_INTERRUPTS();
-	if (call->rows == NULL)
-		start_rows(call);
-	if (unlikely(site->blank == NULL))
-		make_blank(site);
-	memcpy(GETSTRUCT(site->blank), columns, site->desc->natts * sizeof(int64));
-	tuplestore_puttuple(call->rows, site->blank);
-}
-
-void
-call_put_values(Call *call, Datum *values, bool *nulls)
-{
-	CHECK_FOR_INTERRUPTS();
-	if (call->rows == NULL)
-		start_rows(call);
-	tuplestore_putvalues(call->rows, call->site->desc, values, nulls);
-}
-
-/* Add a row of id, x, y and z, and of the measure if the result has a fifth column. */
-void
-call_put_hit(Call *call, const Hit *hit, double measure)
-{
-	struct
-	{
-		int64  id;
-		double pos[3];
-		double measure;
-	} row = {hit->id, {hit->pos[0], hit->pos[1], hit->pos[2]}, measure};
-
-	call_put_packed(call, &row);
-}
-
-/* Return the rows so far, and then one for each hit, with its distance. */
-Datum
-call_return_hits(Call *call)
-{
-	for (size_t i = 0; i < call->search.count; i++)
-		call_put_hit(call, &call->search.hits[i], call->search.hits[i].distance);
-	return call_return(call);
-}
-
-Datum
-call_return(Call *call)
-{
-	result_info(call)->returnMode = SFRM_Materialize;
-	return (Datum) 0;
 }

@@ -30,7 +30,7 @@ typedef struct Call
 	Tuplestorestate *rows;
 } Call;
 
-/* Setting up.  Each takes the position of its argument. */
+/* call.c: setting up.  Each takes the position of its argument. */
 extern void	  call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind,
 						 unsigned fields);
 extern void	  call_open_map(Call *call, int map);
@@ -41,11 +41,11 @@ extern void	  call_set_centre(Call *call, int item);
 extern void	  call_set_radius(Call *call, int radius);
 extern bool	  call_flag(const Call *call, int flag);
 extern double call_number(const Call *call, int number, const char *name,
-						  double fallback);
+						  double if_null);
 
 extern void call_search(Call *call);
 
-/* Returning a set. */
+/* call_result.c: returning a set. */
 extern void	 call_put_packed(Call *call, const void *columns);
 extern void	 call_put_hit(Call *call, const Hit *hit, double measure);
 extern void	 call_put_values(Call *call, Datum *values, bool *nulls);

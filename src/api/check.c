@@ -2,8 +2,8 @@
  * check.c
  *		planemap_check(): compare the trees with the table, row by row.
  *
- * Where the trees may not answer, they cannot give a wrong answer, and there is
- * nothing to report.
+ * The store is locked only for short steps, so other sessions go on meanwhile, and can
+ * even replace the trees.  Any generation must hold the same rows for our snapshot.
  */
 #include "postgres.h"
 
@@ -14,24 +14,28 @@
 #include "utils/snapmgr.h"
 
 #include "api/call.h"
-#include "map/access.h"
 
-/* entry is NULL for a fault of the whole store. */
-static void
-report(Call *call, const StoreSource *source, const Entry *entry, const char *problem)
+/* The check of one heap. */
+typedef struct Check
 {
-	ItemPointerData tid = {0};
-	Datum			values[4] = {ObjectIdGetDatum(source->fingerprint.relid),
-								 PointerGetDatum(&tid), 0, CStringGetTextDatum(problem)};
-	bool			nulls[4] = {false, entry == NULL, true, false};
+	Call		*call;
+	StoreSource *source;
+	Search		 search;  /* every row that the trees show us, in order of TID */
+	bool		*matched; /* for each of those, whether the table has it */
+} Check;
 
-	if (entry != NULL)
-	{
-		key_to_tid(entry_tid(entry), &tid);
-		values[2] = Int64GetDatum(entry->id);
-		nulls[2] = entry->null_id || source->layout.attnums[COLUMN_ID] == 0;
-	}
-	call_put_values(call, values, nulls);
+/* With no TID, the problem is one of the whole store. */
+static void
+report(const Check *check, ItemPointer tid, int64 id, bool null_id, const char *problem)
+{
+	const StoreSource *source = check->source;
+
+	call_put_values(check->call,
+					(Datum[]){ObjectIdGetDatum(source->fingerprint.relid),
+							  PointerGetDatum(tid), Int64GetDatum(id),
+							  CStringGetTextDatum(problem)},
+					(bool[]){false, tid == NULL,
+							 null_id || source->layout.attnums[COLUMN_ID] == 0, false});
 }
 
 static bool
@@ -54,92 +58,130 @@ compare_tids(const void *tid, const void *hit)
 	return (*(const int64 *) tid > other) - (*(const int64 *) tid < other);
 }
 
-/* Find a row among the hits, which are sorted by TID, and set its flag in matched. */
-static void
-check_row(Call *call, StoreSource *source, const Search *search, bool *matched,
-		  HeapTuple tuple)
+/* Look for one of the table's rows in the trees.  False if they are gone. */
+static bool
+check_row(Check *check, HeapTuple tuple)
 {
-	ForestRow row;
-	ForestRow stored;
-	int64	  tid;
-	Hit		 *hit;
+	const Search *search = &check->search;
+	ForestRow	  row;
+	ForestRow	  stored;
+	int64		  tid;
+	Hit			 *hit = NULL;
+	bool		  found = false;
 
-	if (!row_read(&source->layout, tuple, &row))
-		return;
+	if (!row_read(&check->source->layout, tuple, &row))
+		return true;
 	tid = entry_tid(&row.entry);
-	hit = search->count > 0
-			  ? bsearch(&tid, search->hits, search->count, sizeof(Hit), compare_tids)
-			  : NULL;
-	if (hit == NULL)
+	if (search->count > 0)
+		hit = bsearch(&tid, search->hits, search->count, sizeof(Hit), compare_tids);
+	if (hit != NULL)
 	{
-		report(call, source, &row.entry, "the row is missing from the trees");
-		return;
+		check->matched[hit - search->hits] = true;
+		if (!store_fetch(check->source, &tuple->t_self, &stored, &found))
+			return false;
 	}
-	matched[hit - search->hits] = true;
-	if (store_fetch(source, &tuple->t_self, &stored) && !same_values(&row, &stored))
-		report(call, source, &row.entry, "the trees have other values for the row");
+
+	if (!found || !same_values(&row, &stored))
+		report(check, &tuple->t_self, row.entry.id, row.entry.null_id,
+			   found ? "the trees have other values for the row"
+					 : "the row is missing from the trees");
+	return true;
 }
 
-static void
-check_heap(Call *call, StoreSource *source)
+static bool
+check_rows(Check *check)
 {
-	const char	 *fault = store_validate(source);
-	MapQuery	  query = {.kind = QUERY_BOX};
-	Search		  search = {0};
-	bool		 *matched;
-	MemoryContext row_context;
-	Relation	  rel;
-	TableScanDesc scan;
+	MemoryContext row_context = AllocSetContextCreate(
+		CurrentMemoryContext, "planetree check row", ALLOCSET_SMALL_SIZES);
+	Relation	  rel = table_open(check->source->fingerprint.relid, NoLock);
+	TableScanDesc scan = table_beginscan(rel, GetActiveSnapshot(), 0, NULL);
+	bool		  there = true;
 	HeapTuple	  tuple;
 
-	if (fault != NULL)
-	{
-		report(call, source, NULL, fault);
-		return;
-	}
-	geom_box_everywhere(&query.box);
-	if (!store_search(source, &query, GetActiveSnapshot(), &search))
-		return;
-	hits_sort_by_tid(&search);
-	matched = palloc_extended(search.count, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
-
-	row_context = AllocSetContextCreate(CurrentMemoryContext, "planetree check",
-										ALLOCSET_SMALL_SIZES);
-	rel = table_open(source->fingerprint.relid, NoLock);
-	scan = table_beginscan(rel, GetActiveSnapshot(), 0, NULL);
-	while ((tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
+	while (there && (tuple = heap_getnext(scan, ForwardScanDirection)) != NULL)
 	{
 		MemoryContext caller = MemoryContextSwitchTo(row_context);
 
-		check_row(call, source, &search, matched, tuple);
+		there = check_row(check, tuple);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(row_context);
 	}
 	table_endscan(scan);
 	table_close(rel, NoLock);
-	MemoryContextDelete(row_context);
+	return there;
+}
 
-	for (size_t i = 0; i < search.count; i++)
+/* False if the trees were discarded before the check had ended. */
+static bool
+check_heap(Call *call, StoreSource *source)
+{
+	Check		check = {.call = call, .source = source};
+	MapQuery	query = {.kind = QUERY_BOX};
+	const char *damage;
+
+	/* A search of damaged trees could go anywhere. */
+	if (!store_validate(source, &damage))
+		return false;
+	if (damage != NULL)
 	{
-		ItemPointerData tid;
-		ForestRow		stored;
+		report(&check, NULL, 0, true, damage);
+		return true;
+	}
 
-		key_to_tid(hit_tid(&search.hits[i]), &tid);
-		if (!matched[i] && store_fetch(source, &tid, &stored))
-			report(call, source, &stored.entry,
+	geom_box_everywhere(&query.box);
+	if (!store_search(source, &query, GetActiveSnapshot(), &check.search))
+		return false;
+	hits_sort_by_tid(&check.search);
+	check.matched =
+		palloc_extended(check.search.count, MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	if (!check_rows(&check))
+		return false;
+
+	for (size_t i = 0; i < check.search.count; i++)
+	{
+		const Hit	   *hit = &check.search.hits[i];
+		ItemPointerData tid;
+
+		ItemPointerSet(&tid, hit->block, hit->offset);
+		if (!check.matched[i])
+			report(&check, &tid, hit->id, hit->null_id,
 				   "the trees have a row that the table does not");
 	}
+	return true;
+}
+
+/* A rebuild can end in the middle of a check.  Its new trees are then checked instead. */
+static const char *
+check_heaps(Call *call, MapAccess *access)
+{
+	const char	 *reason = access_build(access, GetActiveSnapshot());
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "planetree check", ALLOCSET_DEFAULT_SIZES);
+
+	for (int i = 0; reason == NULL && i < list_length(access->heaps); i++)
+	{
+		StoreSource	 *source = &((Map *) list_nth(access->heaps, i))->source;
+		MemoryContext caller = MemoryContextSwitchTo(context);
+
+		if (!check_heap(call, source) && !check_heap(call, source))
+			reason = "the trees were discarded during the check";
+		MemoryContextSwitchTo(caller);
+		MemoryContextReset(context);
+	}
+	MemoryContextDelete(context);
+	return reason;
 }
 
 PG_FUNCTION_INFO_V1(planemap_check);
 Datum
 planemap_check(PG_FUNCTION_ARGS)
 {
-	Call	   call;
-	MapReader *reader;
-	Relation   rel;
-	ListCell  *cell;
+	Call		call;
+	MapReader  *reader;
+	Relation	rel;
+	const char *reason;
 
+	/* Which columns the caller must be allowed to read is known once the map is. */
 	call_begin(&call, fcinfo, QUERY_BOX, 0);
 	reader = &call.site->reader;
 	reader_open(reader, fcinfo->args[0], 0);
@@ -153,8 +195,10 @@ planemap_check(PG_FUNCTION_ARGS)
 						  RelationGetRelationName(rel)));
 	table_close(rel, NoLock);
 
-	reader_prepare(reader);
-	foreach(cell, reader->reason == NULL ? reader->heaps : NIL)
-		check_heap(&call, &((Map *) lfirst(cell))->source);
+	/* Trees that do not answer give no wrong answer, but silence would mean "sound". */
+	reason = check_heaps(&call, &reader->cursor.access);
+	if (reason != NULL)
+		ereport(WARNING, errmsg("map \"%s\" was not checked", reader->map->name),
+				errdetail("Its trees are not in use: %s.", reason));
 	return call_return(&call);
 }

@@ -380,30 +380,3 @@ planemap_untrack(PG_FUNCTION_ARGS)
 	table_close(rel, NoLock);
 	PG_RETURN_VOID();
 }
-
-PG_FUNCTION_INFO_V1(planemap_rebuild);
-Datum
-planemap_rebuild(PG_FUNCTION_ARGS)
-{
-	char	 *name = map_name_from_datum(fcinfo->args[0]);
-	Map		 *map;
-	Relation  rel = map_open(name, AccessShareLock, true, &map);
-	ListCell *cell;
-
-	name = map->name;
-	foreach(cell, find_all_inheritors(RelationGetRelid(rel), AccessShareLock, NULL))
-	{
-		Relation heap = table_open(lfirst_oid(cell), NoLock);
-
-		map = heap == rel || heap->rd_rel->relispartition ? catalog_find(heap, name)
-														  : NULL;
-		if (map != NULL && heap->rd_rel->relkind == RELKIND_RELATION)
-		{
-			store_reset(map->source.store);
-			(void) access_heap(heap, name, GetActiveSnapshot(), true, &map);
-		}
-		table_close(heap, NoLock);
-	}
-	table_close(rel, NoLock);
-	PG_RETURN_VOID();
-}

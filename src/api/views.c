@@ -1,6 +1,6 @@
 /*
  * views.c
- *		The functions behind planemaps and planemap_planes, and session statistics.
+ *		The functions behind planemaps and planemap_planes.
  *
  * Looking at a map is a use of it: it gets built and settled, so that the figures
  * are those that a query would meet.  A user sees only the maps that they could
@@ -8,11 +8,9 @@
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_namespace.h"
-#include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
@@ -35,17 +33,19 @@ typedef struct Survey
 
 typedef void (*SurveyReport)(Call *call, const Survey *survey);
 
+/* Finish the rebuilds that were canceled, and do all housekeeping. */
 static void
-settle_heaps(List *heaps)
+tidy_heaps(List *heaps)
 {
 	ListCell *cell;
 
 	foreach(cell, heaps)
 	{
-		StoreSource *source = &((Map *) lfirst(cell))->source;
-		Relation	 rel = table_open(source->fingerprint.relid, NoLock);
+		Map		*map = lfirst(cell);
+		Relation rel = table_open(map->source.fingerprint.relid, NoLock);
 
-		store_settle_all(source, rel);
+		access_continue_rebuild(map, true);
+		store_tidy(&map->source, rel);
 		table_close(rel, NoLock);
 	}
 }
@@ -73,11 +73,14 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 		survey.map = catalog_find(rel, name->name);
 		if (survey.map != NULL && access_permitted(rel, survey.map, 0))
 		{
+			MapAccess access;
+
+			access_init(&access, survey.map, SCOPE_TABLE, false);
 			survey.hidden = access_has_row_security(rel);
-			survey.reason = access_table(rel, name->name, GetActiveSnapshot(), false,
-										 &survey.heaps);
+			survey.reason = access_build(&access, GetActiveSnapshot());
+			survey.heaps = access.heaps;
 			if (survey.reason == NULL)
-				settle_heaps(survey.heaps);
+				tidy_heaps(survey.heaps);
 			report(call, &survey);
 		}
 		table_close(rel, NoLock);
@@ -103,7 +106,7 @@ survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 	ListCell *cell;
 
 	call_begin(&call, fcinfo, QUERY_BOX, 0);
-	store_sweep();
+	store_prune();
 	foreach(cell, map_list_names())
 	{
 		const MapName *name = lfirst(cell);
@@ -242,20 +245,4 @@ Datum
 planetree_planes(PG_FUNCTION_ARGS)
 {
 	return survey_all(fcinfo, report_planes);
-}
-
-PG_FUNCTION_INFO_V1(planetree_session_stats);
-Datum
-planetree_session_stats(PG_FUNCTION_ARGS)
-{
-	Datum	  values[] = {UInt64GetDatum(store_stats.nodes),
-						  UInt64GetDatum(store_stats.entries),
-						  Float8GetDatum(store_stats.shared_seconds * 1000),
-						  Float8GetDatum(store_stats.exclusive_seconds * 1000)};
-	bool	  nulls[lengthof(values)] = {false};
-	TupleDesc desc;
-
-	if (get_call_result_type(fcinfo, NULL, &desc) != TYPEFUNC_COMPOSITE)
-		elog(ERROR, "return type must be a row type");
-	PG_RETURN_DATUM(HeapTupleGetDatum(heap_form_tuple(desc, values, nulls)));
 }

@@ -16,7 +16,11 @@
 #include "map/triggers.h"
 #include "store/fault.h"
 
-/* The maps that could have a store, on a table that we have locked for writing. */
+/*
+ * The maps that could have a store, on a table that we have locked for writing.  The
+ * last answer is kept.  It rests on the catalog, and on a lock that only the end of a
+ * transaction or the abort of a subtransaction releases.
+ */
 static List *
 maps_to_sync(Oid relid)
 {
@@ -70,18 +74,13 @@ planemap_sync(PG_FUNCTION_ARGS)
 	fault_point(FAULT_SYNC);
 	foreach(cell, maps_to_sync(PG_GETARG_OID(0)))
 	{
-		Map		   *map = lfirst(cell);
-		StoreStatus status;
+		Map *map = lfirst(cell);
 
 		if (length >= NAMEDATALEN || map->name[length] != '\0' ||
 			memcmp(map->name, VARDATA_ANY(name), length) != 0)
 			continue;
-		status = store_status(&map->source);
-		if (status == STORE_READY || status == STORE_BUILDING)
-			store_note_change(&map->source, tid_argument(fcinfo, 1),
-							  tid_argument(fcinfo, 2), status == STORE_BUILDING);
-		else if (status == STORE_MISMATCH)
-			store_reset(map->source.store);
+		store_note_change(&map->source, tid_argument(fcinfo, 1),
+						  tid_argument(fcinfo, 2));
 	}
 	PG_RETURN_BOOL(false);
 }

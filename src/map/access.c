@@ -3,7 +3,8 @@
  *		Deciding whether the shared trees may answer.
  *
  * They may when the triggers have provably seen every change that the snapshot
- * sees.  In any doubt, the caller reads the table.
+ * sees.  In any doubt, the caller reads the table.  The answer can change in the
+ * middle of a statement, so it is worked out for each search, in some nanoseconds.
  */
 #include "postgres.h"
 
@@ -21,14 +22,15 @@
 
 #include "map/access.h"
 #include "map/remote.h"
-
-/* A store that is discarded this often while we open it is not worth the wait. */
-#define MAX_ATTEMPTS 3
+#include "map/snapshot.h"
+#include "map/triggers.h"
 
 const char reason_building[] = "another session is building the trees";
 const char reason_locked[] = "locked";
 const char reason_no_memory[] = "out of shared memory";
+const char reason_discarded[] = "the trees were discarded as soon as they were built";
 
+static const char reason_replaced[] = "the map was dropped or replaced";
 static const char reason_triggers[] = "a trigger of the map is missing or disabled";
 
 /* May the user SELECT the item, the id and these optional fields? */
@@ -58,15 +60,28 @@ access_has_row_security(Relation rel)
 		   check_enable_rls(RelationGetRelid(rel), InvalidOid, true) == RLS_ENABLED;
 }
 
+/* Why no trees may be built on this server. */
 static const char *
-session_reason(Snapshot snapshot)
+server_reason(void)
 {
 	if (RecoveryInProgress())
 		return "the server is a standby";
-	if (IsolationIsSerializable())
-		return "the transaction is SERIALIZABLE";
 	if (OldSnapshotsExpire())
 		return "old_snapshot_threshold is set";
+	if (!stores_are_usable())
+		return "another build of planetree has been in use since the server started";
+	return NULL;
+}
+
+static const char *
+session_reason(Snapshot snapshot)
+{
+	const char *reason = server_reason();
+
+	if (reason != NULL)
+		return reason;
+	if (IsolationIsSerializable())
+		return "the transaction is SERIALIZABLE";
 
 	/* A worker does not know of its leader's buffered changes. */
 	if (IsParallelWorker() || snapshot->snapshot_type != SNAPSHOT_MVCC)
@@ -92,7 +107,7 @@ storage_reason(Relation rel)
 }
 
 static const char *
-trigger_reason(Relation rel, const Map *map)
+trigger_reason(const Map *map)
 {
 	if (map == NULL)
 		return reason_triggers;
@@ -109,71 +124,63 @@ trigger_reason(Relation rel, const Map *map)
 		store_reset(map->source.store);
 		return reason_triggers;
 	}
-	if (map->volatile_when && TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-		CheckRelationLockedByMe(rel, RowExclusiveLock, true))
-		return "this transaction wrote to a table that has a trigger with a volatile WHEN clause";
 	return NULL;
 }
 
-/*
- * Get one heap's store ready for a snapshot, building it if need be.  *map is
- * set whenever the heap has the map.
- */
-const char *
-access_heap(Relation rel, const char *name, Snapshot snapshot, bool wait, Map **map)
+static const char *
+heap_reason(Relation rel, const Map *map)
 {
-	const char *reason = session_reason(snapshot);
+	const char *reason = storage_reason(rel);
 
-	if (reason == NULL)
-		reason = storage_reason(rel);
-	if (reason != NULL)
-	{
-		*map = catalog_find(rel, name);
-		return reason;
-	}
-
-	catalog_catch_up(rel, snapshot);
-	for (int attempt = 0; attempt < MAX_ATTEMPTS; attempt++)
-	{
-		StoreStatus status;
-
-		*map = catalog_find(rel, name);
-		reason = trigger_reason(rel, *map);
-		if (reason != NULL)
-			return reason;
-
-		status = store_status(&(*map)->source);
-		if (status == STORE_MISMATCH && catalog_recheck(rel))
-			continue;
-		if (status != STORE_READY && status != STORE_NO_MEMORY)
-			status = store_build(&(*map)->source, rel, wait);
-
-		if (status == STORE_READY)
-			return NULL;
-		if (status == STORE_NO_MEMORY)
-			return reason_no_memory;
-		if (status == STORE_BUILDING && !wait)
-			return reason_building;
-	}
-	return "the trees were discarded as soon as they were built";
+	return reason != NULL ? reason : trigger_reason(map);
 }
 
-static const char *
-access_heaps(Relation rel, const char *name, Snapshot snapshot, bool wait, List **maps)
+/* Start with the map as the caller found it, or with NULL if it is gone. */
+void
+access_init(MapAccess *access, const Map *map, AccessScope scope, bool wait)
 {
-	const char	 *reason = NULL;
+	*access = (MapAccess){
+		.context = CurrentMemoryContext, .map = map, .scope = scope, .wait = wait};
+}
+
+/* The first reason stands. */
+static void
+add_reason(MapAccess *access, const char *reason)
+{
+	if (access->catalog_reason == NULL)
+		access->catalog_reason = reason;
+}
+
+static void
+add_heap(MapAccess *access, Relation rel)
+{
+	Map *map = catalog_find(rel, access->map->name);
+
+	add_reason(access, heap_reason(rel, map));
+	access->writes_counted &= map != NULL && map->complete && !map->when_may_query &&
+							  rel->rd_rel->relam == HEAP_TABLE_AM_OID &&
+							  remote_reason(rel) == NULL;
+	if (map != NULL)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(access->context);
+
+		access->heaps = lappend(access->heaps, map);
+		MemoryContextSwitchTo(caller);
+	}
+}
+
+/* Add a heap, or lock and add all the heaps under a partitioned table. */
+static void
+add_heaps(MapAccess *access, Relation rel)
+{
 	PartitionDesc partitions;
 	List		 *children = NIL;
 	ListCell	 *cell;
 
 	if (rel->rd_rel->relkind != RELKIND_PARTITIONED_TABLE)
 	{
-		Map *map;
-
-		reason = access_heap(rel, name, snapshot, wait, &map);
-		if (map != NULL)
-			*maps = lappend(*maps, map);
-		return reason;
+		add_heap(access, rel);
+		return;
 	}
 
 	/* Copy them, as taking a lock may rebuild the descriptor. */
@@ -186,31 +193,221 @@ access_heaps(Relation rel, const char *name, Snapshot snapshot, bool wait, List 
 	{
 		Relation child;
 
-		if (!wait && !ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock))
-			return reason_locked;
+		CHECK_FOR_INTERRUPTS();
+		if (!access->wait &&
+			!ConditionalLockRelationOid(lfirst_oid(cell), AccessShareLock))
+		{
+			access->catalog_reason = reason_locked;
+			continue;
+		}
 		child = try_table_open(lfirst_oid(cell), AccessShareLock);
 		if (child == NULL)
 			continue;
-		reason = access_heaps(child, name, snapshot, wait, maps);
+		add_heaps(access, child);
 		table_close(child, NoLock);
-		if (reason != NULL)
-			break;
 	}
 	list_free(children);
-	return reason;
 }
 
 /*
- * The same for a whole table, as SELECT would read it.  Appends the Map of each
- * heap, up to the first that gives a reason.
+ * Read what the catalog says of the scope.  That can bring in invalidations, so the
+ * result is dated from before.
+ */
+static void
+read_catalog(MapAccess *access)
+{
+	const Map *map = access->map;
+	uint64	   epoch = catalog_epoch;
+	uint64	   serial = xact_serial;
+	Relation   rel = table_open(map->source.fingerprint.relid, NoLock);
+	const Map *current = catalog_find(rel, map->name);
+	bool	   whole_table = access->scope == SCOPE_TABLE;
+
+	access->epoch = 0;
+	list_free(access->heaps);
+	access->heaps = NIL;
+	access->catalog_reason = NULL;
+	access->has_policies = whole_table && rel->rd_rel->relrowsecurity;
+	access->has_children =
+		whole_table && rel->rd_rel->relkind == RELKIND_RELATION &&
+		rel->rd_rel->relhassubclass &&
+		find_inheritance_children(RelationGetRelid(rel), NoLock) != NIL;
+	access->writes_counted = !access->has_children;
+
+	if (current == NULL ||
+		memcmp(current->source.layout.attnums, map->source.layout.attnums,
+			   sizeof(map->source.layout.attnums)) != 0)
+	{
+		add_reason(access, reason_replaced);
+		access->writes_counted = false;
+	}
+	else
+		add_heaps(access, rel);
+
+	table_close(rel, NoLock);
+	access->epoch = epoch;
+	access->xact_serial = serial;
+}
+
+/* Is what we read of the triggers as new as the snapshot?  If not, the epoch moves. */
+static bool
+heaps_are_current(const MapAccess *access, Snapshot snapshot)
+{
+	uint64	  serial = snapshot_serial(snapshot);
+	bool	  current = true;
+	ListCell *cell;
+
+	foreach(cell, access->heaps)
+	{
+		Map *map = lfirst(cell);
+
+		if (likely(map->current_for == serial))
+			continue;
+		if (catalog_is_current(map))
+			map->current_for = serial;
+		else
+			current = false;
+	}
+	return current;
+}
+
+/*
+ * Another trigger's WHEN clause can run between a heap write and our own clause, and a
+ * query that it starts would miss that write.  A statement can begin to write at any
+ * time, so this is asked for each search.
+ */
+static bool
+may_be_ahead_of_triggers(const MapAccess *access)
+{
+	ListCell *cell;
+
+	foreach(cell, access->heaps)
+	{
+		const Map *map = lfirst(cell);
+
+		if (unlikely(map->when_may_query) &&
+			TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
+			table_locked_from(map->source.fingerprint.relid, RowExclusiveLock))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * May finished trees of access->heaps answer for this snapshot, now?  This builds
+ * nothing, and does not say whether there are any.
  */
 const char *
-access_table(Relation rel, const char *name, Snapshot snapshot, bool wait, List **maps)
+access_check(MapAccess *access, Snapshot snapshot)
 {
-	if (access_has_row_security(rel))
-		return "row-level security applies";
-	if (rel->rd_rel->relkind == RELKIND_RELATION && rel->rd_rel->relhassubclass &&
-		find_inheritance_children(RelationGetRelid(rel), NoLock) != NIL)
-		return "the table has inheritance children";
-	return access_heaps(rel, name, snapshot, wait, maps);
+	if (access->map == NULL)
+		return reason_replaced;
+
+	do
+	{
+		const char *reason;
+
+		CHECK_FOR_INTERRUPTS();
+		if (access->epoch != catalog_epoch || access->xact_serial != xact_serial)
+			read_catalog(access);
+
+		if (access->has_policies &&
+			check_enable_rls(access->map->source.fingerprint.relid, InvalidOid, true) ==
+				RLS_ENABLED)
+			return "row-level security applies";
+		if (access->has_children)
+			return "the table has inheritance children";
+		reason = session_reason(snapshot);
+		if (reason != NULL || access->catalog_reason != NULL)
+			return reason != NULL ? reason : access->catalog_reason;
+	} while (!heaps_are_current(access, snapshot));
+
+	if (may_be_ahead_of_triggers(access))
+		return "this transaction wrote to a table that has a trigger with a volatile WHEN clause";
+	return NULL;
+}
+
+/*
+ * Build one heap's trees unless they are ready.  Queries have been reading the table
+ * since a store ran out of memory, so they do not wait for another try.
+ */
+static const char *
+build_heap(Map *map, bool wait)
+{
+	StoreSource *source = &map->source;
+	StoreStatus	 status = store_status(source);
+
+	if (status == STORE_READY)
+		return NULL;
+	if (status == STORE_NO_MEMORY)
+		return reason_no_memory;
+	if (!store_lock_build(source, wait && status == STORE_UNBUILT))
+		return status == STORE_RETRY ? reason_no_memory : reason_building;
+
+	/* After a wait, we must not replace trees whose fingerprint is newer than ours. */
+	if (catalog_is_current(map))
+	{
+		Relation rel = table_open(source->fingerprint.relid, NoLock);
+
+		status = store_build(source, rel);
+		table_close(rel, NoLock);
+	}
+	store_unlock_build(source);
+	return status == STORE_NO_MEMORY ? reason_no_memory : NULL;
+}
+
+/*
+ * As access_check(), but build the trees that are missing.  Even then they can be
+ * discarded before the caller gets to them.
+ */
+const char *
+access_build(MapAccess *access, Snapshot snapshot)
+{
+	const char *reason = access_check(access, snapshot);
+
+	for (int i = 0; reason == NULL && i < list_length(access->heaps); i++)
+		reason = build_heap(list_nth(access->heaps, i), access->wait);
+	return reason != NULL ? reason : access_check(access, snapshot);
+}
+
+/*
+ * Replace the trees of a map on one heap, if it has that map.  Where none may be built
+ * now, the old ones are only discarded.  A snapshot is active.
+ */
+void
+access_rebuild(Relation rel, const char *name)
+{
+	Map *map;
+
+	while ((map = catalog_find(rel, name)) != NULL)
+	{
+		bool current;
+
+		if (server_reason() != NULL || heap_reason(rel, map) != NULL)
+		{
+			store_reset(map->source.store);
+			return;
+		}
+		(void) store_lock_build(&map->source, true);
+		current = catalog_is_current(map);
+		if (current)
+			store_rebuild(&map->source, rel);
+		store_unlock_build(&map->source);
+		if (current)
+			return;
+	}
+}
+
+/* Work on a rebuild that its own session gave up.  access_check() has just passed. */
+void
+access_continue_rebuild(Map *map, bool to_the_end)
+{
+	Relation rel;
+
+	if (!store_is_rebuilding(&map->source) || !store_lock_build(&map->source, false))
+		return;
+	rel = table_open(map->source.fingerprint.relid, NoLock);
+	store_continue_rebuild(&map->source, rel, to_the_end);
+	table_close(rel, NoLock);
+	store_unlock_build(&map->source);
 }

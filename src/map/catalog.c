@@ -7,9 +7,11 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/xact.h"
+#include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
-#include "storage/lmgr.h"
+#include "storage/bufmgr.h"
 #include "utils/hsearch.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -31,7 +33,6 @@ typedef struct TableMaps
 	bool		  valid;
 	MemoryContext context;
 	List		 *maps;
-	SnapshotStamp caught_up;
 } TableMaps;
 
 uint64 catalog_epoch = 1;
@@ -136,13 +137,14 @@ fill_map(Map *map, Relation rel, const MapTrigger *definition, List *triggers)
 				getBaseType(TupleDescAttr(source->layout.desc, attnum - 1)->atttypid);
 	}
 
+	print->database = store_database_mark();
 	print->relid = RelationGetRelid(rel);
 	print->locator = rel->rd_locator;
 	foreach(cell, triggers)
 	{
 		const MapTrigger *trigger = lfirst(cell);
 
-		map->volatile_when |= trigger->when_may_query;
+		map->when_may_query |= trigger->when_may_query;
 		if (trigger->role != NOT_OURS &&
 			(trigger->role != ON_DELETE || trigger == definition) &&
 			strcmp(trigger->map, map->name) == 0 &&
@@ -150,6 +152,7 @@ fill_map(Map *map, Relation rel, const MapTrigger *definition, List *triggers)
 		{
 			print->triggers[trigger->role] = trigger->oid;
 			print->trigger_xmins[trigger->role] = trigger->xmin;
+			map->trigger_tids[trigger->role] = trigger->tid;
 			found += trigger->enabled == TRIGGER_FIRES_ALWAYS;
 		}
 	}
@@ -166,6 +169,7 @@ load_maps(Relation rel, MemoryContext *context)
 	List		 *triggers;
 	List		 *maps = NIL;
 	TupleDesc	  desc = NULL;
+	Relation	  catalog = table_open(TriggerRelationId, AccessShareLock);
 	ListCell	 *cell;
 
 	*context = AllocSetContextCreate(CurrentMemoryContext, "planetree table",
@@ -184,10 +188,12 @@ load_maps(Relation rel, MemoryContext *context)
 			desc = CreateTupleDescCopyConstr(RelationGetDescr(rel));
 		map = palloc0(sizeof(Map));
 		map->source.layout.desc = desc;
+		map->trigger_catalog = catalog->rd_locator;
 		maps = lappend(maps, map);
 		MemoryContextSwitchTo(scratch);
 		fill_map(map, rel, trigger, triggers);
 	}
+	table_close(catalog, AccessShareLock);
 	MemoryContextSwitchTo(caller);
 	MemoryContextDelete(scratch);
 	return maps;
@@ -232,7 +238,7 @@ table_entry(Relation rel)
 
 /*
  * A table's maps.  They are current for a caller that holds RowExclusiveLock,
- * which keeps trigger DDL out.  A reader calls catalog_catch_up() first.
+ * which keeps trigger DDL out.  A reader checks with catalog_is_current().
  */
 List *
 catalog_maps(Relation rel)
@@ -255,53 +261,47 @@ catalog_find(Relation rel, const char *name)
 	return NULL;
 }
 
+/* Is a trigger's row still the version that the map was read from? */
 static bool
-same_maps(List *known, List *fresh)
+trigger_is_unchanged(Relation catalog, const Map *map, int role)
 {
-	ListCell *a;
-	ListCell *b;
+	const Fingerprint *print = &map->source.fingerprint;
+	HeapTupleData	   tuple = {.t_self = map->trigger_tids[role]};
+	Buffer			   buffer;
+	bool			   same;
 
-	forboth(a, known, b, fresh)
-	{
-		if (memcmp(&((Map *) lfirst(a))->source.fingerprint,
-				   &((Map *) lfirst(b))->source.fingerprint, sizeof(Fingerprint)) != 0)
-			return false;
-	}
-	return list_length(known) == list_length(fresh);
-}
-
-/* Compare the cache with the catalog itself.  Returns whether it was behind. */
-bool
-catalog_recheck(Relation rel)
-{
-	List		 *known = catalog_maps(rel);
-	MemoryContext context;
-	bool		  behind;
-
-	InvalidateCatalogSnapshot();
-	behind = !same_maps(known, load_maps(rel, &context));
-	MemoryContextDelete(context);
-	if (behind)
-		on_relcache_invalidation(0, RelationGetRelid(rel));
-	return behind;
+	if (!heap_fetch(catalog, SnapshotSelf, &tuple, &buffer, false))
+		return false;
+	same = HeapTupleHeaderGetRawXmin(tuple.t_data) == print->trigger_xmins[role] &&
+		   ((Form_pg_trigger) GETSTRUCT(&tuple))->oid == print->triggers[role];
+	ReleaseBuffer(buffer);
+	return same;
 }
 
 /*
- * Make the cache at least as new as a snapshot.
+ * Has no transaction that has committed so far changed a complete map's triggers?  If
+ * one has, the table's maps are read again at their next use.
  *
- * Trigger DDL does not block readers, and its commit is visible before its
- * invalidations are sent.  But it releases its lock only after that.  So if we
- * can get a conflicting lock, the invalidations that matter have reached us.
+ * Invalidations cannot tell a reader that.  Trigger DDL does not wait for readers, and
+ * a snapshot can see its commit before its invalidations are sent.  So we look at the
+ * triggers' rows themselves, which takes no lock that anyone could notice.
  */
-void
-catalog_catch_up(Relation rel, Snapshot snapshot)
+bool
+catalog_is_current(Map *map)
 {
-	if (snapshot_has_stamp(snapshot, &table_entry(rel)->caught_up))
-		return;
+	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
+	bool	 current = memcmp(&catalog->rd_locator, &map->trigger_catalog,
+							  sizeof(RelFileLocator)) == 0;
 
-	if (ConditionalLockRelationOid(RelationGetRelid(rel), RowExclusiveLock))
-		UnlockRelationOid(RelationGetRelid(rel), RowExclusiveLock);
-	else
-		(void) catalog_recheck(rel);
-	table_entry(rel)->caught_up = snapshot_stamp(snapshot);
+	Assert(map->complete);
+	for (int role = 0; role < MAP_TRIGGERS && current; role++)
+		current = trigger_is_unchanged(catalog, map, role);
+	table_close(catalog, AccessShareLock);
+
+	if (!current)
+	{
+		InvalidateCatalogSnapshot();
+		on_relcache_invalidation(0, map->source.fingerprint.relid);
+	}
+	return current;
 }

@@ -14,10 +14,15 @@
 typedef struct Map
 {
 	char		name[NAMEDATALEN];
-	Store	   *counters;	   /* the store of the table that was tracked */
-	bool		complete;	   /* all three triggers are there, and ALWAYS */
-	bool		volatile_when; /* another trigger may run code ahead of ours */
+	Store	   *counters;		/* the store of the table that was tracked */
+	bool		complete;		/* all three triggers are there, and ALWAYS */
+	bool		when_may_query; /* another trigger may run code ahead of ours */
 	StoreSource source;
+
+	/* For catalog_is_current(). */
+	ItemPointerData trigger_tids[MAP_TRIGGERS];
+	RelFileLocator	trigger_catalog; /* the storage that those TIDs are in */
+	uint64			current_for;	 /* the serial of a snapshot */
 } Map;
 
 /* A map on the table that was tracked. */
@@ -28,40 +33,13 @@ typedef struct MapName
 	Oid	 schema;
 } MapName;
 
-/* Equal stamps mean snapshots that see the same rows. */
-typedef struct SnapshotStamp
-{
-	uint64		  xact_serial;
-	TransactionId xmax;
-	uint32		  xcnt;
-	int32		  subxcnt;
-	CommandId	  curcid;
-} SnapshotStamp;
-
-/* With xmax the same, the set of running transactions can only have shrunk. */
-static inline SnapshotStamp
-snapshot_stamp(Snapshot snapshot)
-{
-	return (SnapshotStamp){xact_serial, snapshot->xmax, snapshot->xcnt,
-						   snapshot->subxcnt, snapshot->curcid};
-}
-
-static inline bool
-snapshot_has_stamp(Snapshot snapshot, const SnapshotStamp *stamp)
-{
-	SnapshotStamp now = snapshot_stamp(snapshot);
-
-	return memcmp(&now, stamp, sizeof(now)) == 0;
-}
-
 /* Changes with every invalidation that could bear on a map or its privileges. */
 extern uint64 catalog_epoch;
 
 /* catalog.c: the caller has the table locked. */
 extern List *catalog_maps(Relation rel);
 extern Map	*catalog_find(Relation rel, const char *name);
-extern bool	 catalog_recheck(Relation rel);
-extern void	 catalog_catch_up(Relation rel, Snapshot snapshot);
+extern bool	 catalog_is_current(Map *map);
 
 /* names.c */
 extern List	   *map_list_names(void);

@@ -7,29 +7,24 @@
  * fetches the rows that could match, through an on-disk index if there is one,
  * into a private forest, and the usual search runs on that.
  *
- * When queries keep coming under one snapshot, the whole table is read once and
- * its forest is kept.
+ * When queries keep coming for the same rows, the whole table is read once and its
+ * forest is kept; see kept_trees.c.
  */
 #include "postgres.h"
 
 #include "access/genam.h"
 #include "access/table.h"
-#include "access/xact.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "nodes/params.h"
 #include "utils/float.h"
-#include "utils/guc_tables.h"
-#include "utils/lsyscache.h"
 #include "utils/memutils.h"
-#include "utils/resowner.h"
-#include "utils/snapmgr.h"
 
-#include "map/access.h"
 #include "map/extension.h"
 #include "map/fallback.h"
-#include "map/private_forest.h"
+#include "map/hits.h"
+#include "map/kept_trees.h"
 #include "planetree.h"
 #include "types/item.h"
 
@@ -39,26 +34,17 @@
 /* About what a row takes in a private forest. */
 #define BYTES_PER_ROW 100
 
-/* The queries so far on one map's columns, by one user, under one snapshot. */
-typedef struct Reading
-{
-	Store		  *map;
-	unsigned	   fields;
-	Oid			   user;
-	SnapshotStamp  stamp;
-	uint64		   epoch;	  /* of the catalog, which no snapshot holds still */
-	Snapshot	   statement; /* registered, under row-level security */
-	char		  *settings;  /* that the whole was read with, likewise */
-	double		   rows_read;
-	PrivateForest *whole; /* or NULL */
-} Reading;
-
+/* Takes the rows of the SELECT: into a forest or, for a ranked query, into its hits. */
 typedef struct Loader
 {
-	DestReceiver receiver;
-	RowLayout	 layout;
-	PrivateForest *private;
-	double rows;
+	DestReceiver   receiver;
+	RowLayout	   layout;
+	double		   rows;
+	PrivateForest *forest;
+
+	MapQuery	  ranked; /* its radius shrinks to the k-th distance so far */
+	Search		 *search;
+	MemoryContext context;
 } Loader;
 
 /* The parameters of the SELECT. */
@@ -72,135 +58,6 @@ enum
 	PARAM_LIMIT,
 	NPARAMS
 };
-
-/* In TopTransactionContext. */
-static List *readings;
-
-static void
-forget_rows(Reading *reading)
-{
-	if (reading->whole != NULL)
-		private_destroy(reading->whole);
-	if (reading->statement != NULL)
-		UnregisterSnapshotFromOwner(reading->statement, TopTransactionResourceOwner);
-	if (reading->settings != NULL)
-		pfree(reading->settings);
-	reading->whole = NULL;
-	reading->statement = NULL;
-	reading->settings = NULL;
-	reading->rows_read = 0;
-}
-
-/* After an abort, the resource owner lets go of the snapshots. */
-static void
-on_xact(XactEvent event, void *arg)
-{
-	ListCell *cell;
-
-	if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PARALLEL_COMMIT ||
-		event == XACT_EVENT_PRE_PREPARE)
-	{
-		foreach(cell, readings)
-			forget_rows(lfirst(cell));
-	}
-	if (event != XACT_EVENT_PRE_COMMIT && event != XACT_EVENT_PARALLEL_PRE_COMMIT)
-		readings = NIL;
-}
-
-void
-fallback_init(void)
-{
-	RegisterXactCallback(on_xact, NULL);
-}
-
-/* Everything that this session has SET, as text to compare. */
-static char *
-describe_settings(void)
-{
-	MemoryContext scratch = AllocSetContextCreate(
-		CurrentMemoryContext, "planetree settings", ALLOCSET_DEFAULT_SIZES);
-	MemoryContext			caller;
-	StringInfoData			text;
-	struct config_generic **settings;
-	int						count;
-
-	initStringInfo(&text);
-	caller = MemoryContextSwitchTo(scratch);
-	settings = get_guc_variables(&count);
-	for (int i = 0; i < count; i++)
-	{
-		const char *name = settings[i]->name;
-		const char *value = settings[i]->source == PGC_S_SESSION
-								? GetConfigOption(name, false, false)
-								: NULL;
-
-		if (value != NULL)
-			appendStringInfo(&text, "%s=%zu:%s", name, strlen(value), value);
-	}
-	MemoryContextSwitchTo(caller);
-	MemoryContextDelete(scratch);
-	return text.data;
-}
-
-static bool
-settings_changed(const Reading *reading)
-{
-	char *now;
-	bool  changed;
-
-	if (reading->settings == NULL)
-		return false;
-	now = describe_settings();
-	changed = strcmp(now, reading->settings) != 0;
-	pfree(now);
-	return changed;
-}
-
-/*
- * A policy may depend on more than the snapshot, so its rows are kept for one
- * statement only, and only until a function in it changes a setting.  Each
- * statement has its own copy of the snapshot, and while we hold on to that copy
- * no other can have its address.
- */
-static Reading *
-find_reading(Relation rel, const Map *map, unsigned fields)
-{
-	Snapshot  snapshot = GetActiveSnapshot();
-	Snapshot  statement = access_has_row_security(rel) ? snapshot : NULL;
-	Reading	 *reading = NULL;
-	ListCell *cell;
-
-	foreach(cell, readings)
-	{
-		Reading *known = lfirst(cell);
-
-		if (known->map == map->source.store && known->fields == fields &&
-			known->user == GetUserId())
-			reading = known;
-	}
-	if (reading == NULL)
-	{
-		MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-
-		reading = palloc(sizeof(Reading));
-		*reading =
-			(Reading){.map = map->source.store, .fields = fields, .user = GetUserId()};
-		readings = lappend(readings, reading);
-		MemoryContextSwitchTo(caller);
-	}
-
-	if (!snapshot_has_stamp(snapshot, &reading->stamp) ||
-		reading->epoch != catalog_epoch || reading->statement != statement ||
-		settings_changed(reading))
-	{
-		forget_rows(reading);
-		reading->stamp = snapshot_stamp(snapshot);
-		reading->epoch = catalog_epoch;
-		reading->statement =
-			RegisterSnapshotOnOwner(statement, TopTransactionResourceOwner);
-	}
-	return reading;
-}
 
 static bool
 has_spatial_index(Relation rel, AttrNumber item)
@@ -221,24 +78,23 @@ has_spatial_index(Relation rel, AttrNumber item)
 
 /* With an index, wait until single queries have cost as much as the whole would. */
 static bool
-worth_reading_whole(Relation rel, const Map *map, const MapQuery *query,
-					const Reading *reading)
+worth_reading_whole(Relation rel, bool indexed, const MapQuery *query, unsigned fields,
+					const KeptTrees *kept)
 {
 	double rows = rel->rd_rel->reltuples;
-	bool   unbounded = query->kind == QUERY_NEAREST
-						   ? query->flat && isinf(query->radius)
-						   : (reading->fields & ENTRY_REACH) != 0;
+	bool   unbounded = query_traits(query).ranked ? query->flat && isinf(query->radius)
+												  : (fields & ENTRY_REACH) != 0;
 
-	if (reading->rows_read == 0)
+	if (kept->rows_read == 0)
 		return false;
-	if (unbounded || !has_spatial_index(rel, map->source.layout.attnums[COLUMN_ITEM]))
+	if (unbounded || !indexed)
 		return true;
-	return reading->rows_read >= rows &&
+	return kept->rows_read >= rows &&
 		   rows * BYTES_PER_ROW <= planetree_max_memory * 1024.0;
 }
 
 static bool
-loader_receive(TupleTableSlot *slot, DestReceiver *self)
+receive_into_forest(TupleTableSlot *slot, DestReceiver *self)
 {
 	Loader		 *loader = (Loader *) self;
 	bool		  copied;
@@ -247,10 +103,59 @@ loader_receive(TupleTableSlot *slot, DestReceiver *self)
 
 	ItemPointerSetInvalid(&row.t_self); /* partitions may share TIDs */
 	loader->layout.desc = slot->tts_tupleDescriptor;
-	private_add(loader->private, &loader->layout, &row);
+	private_add(loader->forest, &loader->layout, &row);
 	loader->rows++;
 	if (copied)
 		heap_freetuple(tuple);
+	return true;
+}
+
+/* Drop all but the k best hits.  No later row that is farther than those can count. */
+static void
+keep_best(Loader *loader)
+{
+	Search *search = loader->search;
+
+	if (search->count <= loader->ranked.k)
+		return;
+	hits_sort_by_rank(search, &loader->ranked);
+	search->count = loader->ranked.k;
+	loader->ranked.radius = search->hits[search->count - 1].distance;
+}
+
+/*
+ * Most rows are too far to matter, and cost only their distance.  The SELECT has
+ * applied the plane, the mask and the exclusion.
+ */
+static bool
+receive_into_hits(TupleTableSlot *slot, DestReceiver *self)
+{
+	Loader	  *loader = (Loader *) self;
+	Search	  *search = loader->search;
+	AttrNumber id = loader->layout.attnums[COLUMN_ID];
+	bool	   isnull;
+	Datum	   value = slot_getattr(slot, loader->layout.attnums[COLUMN_ITEM], &isnull);
+	Hit		   hit = {.changed = true};
+
+	Assert(!isnull && id != 0);
+	loader->rows++;
+	memcpy(hit.pos, DatumGetPlaneItem(value)->pos, sizeof(hit.pos));
+	if (!query_matches(&loader->ranked, &hit))
+		return true;
+
+	value = slot_getattr(slot, id, &hit.null_id);
+	hit.id = hit.null_id ? 0 : row_integer(value, loader->layout.types[COLUMN_ID]);
+	if (search->count == search->capacity)
+	{
+		MemoryContext caller = MemoryContextSwitchTo(loader->context);
+
+		search->capacity = 2 * search->capacity + 64;
+		search->hits = search_resize(search->hits, search->capacity * sizeof(Hit));
+		MemoryContextSwitchTo(caller);
+	}
+	search->hits[search->count++] = hit;
+	if (search->count > 2 * loader->ranked.k + 64)
+		keep_best(loader);
 	return true;
 }
 
@@ -273,15 +178,15 @@ set_param(ParamListInfo params, int index, Oid type, Datum value)
 /* Append clauses that keep every row that could match, and few others. */
 static ParamListInfo
 append_conditions(StringInfo sql, const char *const *columns, const MapQuery *query,
-				  unsigned fields)
+				  unsigned fields, bool indexed)
 {
+	QueryTraits	  traits = query_traits(query);
 	const char	 *schema = extension_schema_sql();
 	const char	 *item = columns[COLUMN_ITEM];
 	ParamListInfo params = makeParamList(NPARAMS);
 	GeomBox		 *box = palloc(sizeof(GeomBox));
-	bool		  bounded = query->kind == QUERY_BOX || !(fields & ENTRY_REACH);
-	bool		  sphere = bounded && !query->flat && query->kind != QUERY_BOX &&
-				  query->kind != QUERY_SWEEP;
+	bool		  bounded = !traits.adds_reach || !(fields & ENTRY_REACH);
+	bool		  sphere = bounded && !query->flat && traits.region == REGION_BALL;
 
 	query_bounds(query, 0, box);
 	set_param(params, PARAM_CENTRE, extension_get()->item_type,
@@ -312,9 +217,10 @@ append_conditions(StringInfo sql, const char *const *columns, const MapQuery *qu
 
 	/*
 	 * The subquery hides k from the planner.  Were k above its guess at the rows
-	 * in range, it would fetch and sort them all, not read an index in order.
+	 * in range, it would fetch and sort them all, not read an index in order.  With
+	 * no index, sorting them all would cost more than receive_into_hits() does.
 	 */
-	if (query->kind == QUERY_NEAREST && sphere)
+	if (traits.ranked && sphere && indexed)
 		appendStringInfo(
 			sql,
 			" ORDER BY %s OPERATOR(%s.<->) $%d FETCH FIRST (SELECT $%d) ROWS WITH TIES",
@@ -322,73 +228,102 @@ append_conditions(StringInfo sql, const char *const *columns, const MapQuery *qu
 	return params;
 }
 
-/* Read the rows that a query needs or, with none, the whole table. */
+/* Start a SELECT of the item, the id and these fields, and say where each will be. */
 static void
-load(Loader *loader, Relation rel, const Map *map, const MapQuery *query,
-	 unsigned fields)
+append_select(StringInfo sql, Relation rel, const Map *map, unsigned fields,
+			  const char **columns, RowLayout *result)
 {
-	const RowLayout	 *table = &map->source.layout;
-	const char		 *columns[COLUMN_ROLES] = {NULL};
-	SPIExecuteOptions options = {.read_only = true, .dest = &loader->receiver};
-	StringInfoData	  sql;
-	AttrNumber		  count = 0;
+	const RowLayout *table = &map->source.layout;
+	AttrNumber		 count = 0;
 
-	*loader = (Loader){.receiver = {loader_receive, loader_startup, loader_nothing,
-									loader_nothing, DestTuplestore},
-					   .private = private_create(fields, map->source.extent)};
-
-	SPI_connect();
-	initStringInfo(&sql);
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
 	{
 		if (table->attnums[role] == 0 || (role_field(role) & ~fields) != 0)
 			continue;
 		columns[role] = column_name_sql(rel, table->attnums[role]);
-		appendStringInfo(&sql, "%s%s", count == 0 ? "SELECT " : ", ", columns[role]);
-		loader->layout.attnums[role] = ++count;
-		loader->layout.types[role] = table->types[role];
+		appendStringInfo(sql, "%s%s", count == 0 ? "SELECT " : ", ", columns[role]);
+		result->attnums[role] = ++count;
+		result->types[role] = table->types[role];
 	}
-	appendStringInfo(&sql, " FROM %s", table_name_sql(rel));
-	if (query != NULL)
-		options.params = append_conditions(&sql, columns, query, fields);
+	appendStringInfo(sql, " FROM %s", table_name_sql(rel));
+}
 
+/* Read the rows that a query needs or, with none, the whole table. */
+static void
+load(Loader *loader, Relation rel, const Map *map, const MapQuery *query,
+	 unsigned fields, bool indexed)
+{
+	const char		 *columns[COLUMN_ROLES] = {NULL};
+	SPIExecuteOptions options = {.read_only = true, .dest = &loader->receiver};
+	StringInfoData	  sql;
+
+	loader->receiver =
+		(DestReceiver){loader->forest != NULL ? receive_into_forest : receive_into_hits,
+					   loader_startup, loader_nothing, loader_nothing, DestTuplestore};
+	SPI_connect();
+	initStringInfo(&sql);
+	append_select(&sql, rel, map, fields, columns, &loader->layout);
+	if (query != NULL)
+		options.params = append_conditions(&sql, columns, query, fields, indexed);
 	if (SPI_execute_extended(sql.data, &options) < 0)
 		elog(ERROR, "could not run: %s", sql.data);
 	SPI_finish();
 }
 
-/* Run a query on one plane under the active snapshot.  The table is locked. */
+/* Run a query on one plane under the active snapshot, into an empty search. */
 void
-fallback_search(const Map *map, const MapQuery *query, Search *search)
+fallback_search(const MapAccess *access, const MapQuery *query, Search *search)
 {
-	Relation rel = table_open(map->source.fingerprint.relid, NoLock);
-	unsigned fields = query->fields & row_fields(&map->source.layout);
-	Reading *reading = find_reading(rel, map, fields);
+	const Map *map = access->map;
+	Relation   rel = table_open(map->source.fingerprint.relid, NoLock);
+	unsigned   fields = query->fields & row_fields(&map->source.layout);
+	KeptTrees *kept = kept_trees_find(access, rel, fields);
+	uint64	   version = kept->version;
+	Loader	   loader = {
+			.ranked = *query, .search = search, .context = CurrentMemoryContext};
+	bool indexed;
+	bool whole;
 
-	if (reading->whole != NULL)
-		private_search(reading->whole, query, search);
-	else
+	if (kept->whole != NULL)
 	{
-		bool   whole = worth_reading_whole(rel, map, query, reading);
-		uint64 epoch = catalog_epoch;
-		Loader loader;
-
-		load(&loader, rel, map, whole ? NULL : query, fields);
-		private_search(loader.private, query, search);
-
-		/* A policy's own queries may have used the reading meanwhile. */
-		reading = find_reading(rel, map, fields);
-		reading->rows_read += ROWS_PER_SELECT + loader.rows;
-		if (whole && reading->whole == NULL && epoch == catalog_epoch)
-		{
-			if (reading->statement != NULL)
-				reading->settings =
-					MemoryContextStrdup(TopTransactionContext, describe_settings());
-			private_keep(loader.private, TopTransactionContext);
-			reading->whole = loader.private;
-		}
-		else
-			private_destroy(loader.private);
+		private_search(kept->whole, query, search);
+		table_close(rel, NoLock);
+		return;
 	}
+
+	indexed = has_spatial_index(rel, map->source.layout.attnums[COLUMN_ITEM]);
+	whole = worth_reading_whole(rel, indexed, query, fields, kept);
+	if (whole || !query_traits(query).ranked)
+		loader.forest = private_create(fields, map->source.extent);
+	load(&loader, rel, map, whole ? NULL : query, fields, indexed);
+	if (loader.forest != NULL)
+		private_search(loader.forest, query, search);
+	else
+		keep_best(&loader);
+
+	/* The SELECT may have run a policy's queries, or taken in invalidations. */
+	kept = kept_trees_find(access, rel, fields);
+	kept->rows_read += ROWS_PER_SELECT + loader.rows;
+	if (whole && kept->whole == NULL && kept->version == version)
+		kept_trees_set(kept, loader.forest);
+	else if (loader.forest != NULL)
+		private_destroy(loader.forest);
 	table_close(rel, NoLock);
+}
+
+/* Run a SELECT of the columns that a query reads, but of no rows. */
+void
+fallback_select_nothing(Relation rel, const Map *map, unsigned fields)
+{
+	const char	  *columns[COLUMN_ROLES];
+	RowLayout	   layout;
+	StringInfoData sql;
+
+	SPI_connect();
+	initStringInfo(&sql);
+	append_select(&sql, rel, map, fields, columns, &layout);
+	appendStringInfoString(&sql, " WHERE false");
+	if (SPI_execute(sql.data, true, 0) != SPI_OK_SELECT)
+		elog(ERROR, "could not run: %s", sql.data);
+	SPI_finish();
 }

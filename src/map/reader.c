@@ -1,19 +1,20 @@
 /*
  * reader.c
- *		Opening a map by name, and running a query on the trees or the table.
+ *		Opening a map by name, with the checks that a SELECT on its table would get.
  */
 #include "postgres.h"
 
 #include "access/table.h"
+#include "access/xact.h"
 #include "catalog/namespace.h"
+#include "executor/executor.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
-#include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
 
-#include "map/access.h"
 #include "map/fallback.h"
 #include "map/reader.h"
+#include "map/snapshot.h"
 
 char *
 map_name_from_datum(NullableDatum name)
@@ -24,20 +25,27 @@ map_name_from_datum(NullableDatum name)
 	return TextDatumGetCString(name.value);
 }
 
+/*
+ * Would opening the map again change nothing?  A function's state can outlive a
+ * statement, as in PL/pgSQL.  Each new statement or snapshot makes us read the
+ * invalidations that have arrived, as the start of a SELECT would.
+ */
 static bool
 still_open(const MapReader *reader, NullableDatum name, unsigned fields)
 {
 	text *wanted;
 
-	if (reader->epoch != catalog_epoch || name.isnull ||
-		!snapshot_has_stamp(GetActiveSnapshot(), &reader->stamp) ||
+	if (reader->epoch != catalog_epoch || reader->xact_serial != xact_serial ||
+		name.isnull ||
+		reader->snapshot_serial != snapshot_serial(GetActiveSnapshot()) ||
+		reader->statement_start != GetCurrentStatementStartTimestamp() ||
 		reader->user != GetUserId() || (fields & ~reader->fields) != 0 ||
 		strcmp(reader->search_path, namespace_search_path) != 0)
 		return false;
 	wanted = DatumGetTextPP(name.value);
-	return strlen(reader->map->name) == VARSIZE_ANY_EXHDR(wanted) &&
-		   memcmp(reader->map->name, VARDATA_ANY(wanted), VARSIZE_ANY_EXHDR(wanted)) ==
-			   0;
+	return VARSIZE_ANY_EXHDR(reader->name) == VARSIZE_ANY_EXHDR(wanted) &&
+		   memcmp(VARDATA_ANY(reader->name), VARDATA_ANY(wanted),
+				  VARSIZE_ANY_EXHDR(wanted)) == 0;
 }
 
 static void
@@ -59,81 +67,49 @@ require_column(const Map *map, unsigned fields, ColumnRole role, const char *opt
 void
 reader_open(MapReader *reader, NullableDatum name, unsigned fields)
 {
-	Relation rel;
+	uint64		  epoch = catalog_epoch;
+	MemoryContext caller;
+	Relation	  rel;
+	Map			 *map;
 
 	if (likely(still_open(reader, name, fields)))
 		return;
 
 	reader->epoch = 0;
-	reader->prepared = false;
-	rel = map_open(map_name_from_datum(name), AccessShareLock, false, &reader->map);
-	if (!access_permitted(rel, reader->map, fields))
+	rel = map_open(map_name_from_datum(name), AccessShareLock, false, &map);
+	if (!access_permitted(rel, map, fields))
 		aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, RelationGetRelationName(rel));
-	require_column(reader->map, fields, COLUMN_LAYERS, "mask", "layers");
-	require_column(reader->map, fields, COLUMN_STAMP, "since", "stamp");
-	table_close(rel, NoLock);
+	require_column(map, fields, COLUMN_LAYERS, "mask", "layers");
+	require_column(map, fields, COLUMN_STAMP, "since", "stamp");
 
-	if (reader->search_path != NULL)
-		pfree(reader->search_path);
-	reader->search_path = MemoryContextStrdup(reader->context, namespace_search_path);
-	reader->stamp = snapshot_stamp(GetActiveSnapshot());
-	reader->user = GetUserId();
-	reader->fields = fields;
-	reader->epoch = catalog_epoch;
-}
-
-/* Find out whether the trees may answer, and build them if need be. */
-void
-reader_prepare(MapReader *reader)
-{
-	Relation	  rel = table_open(reader->map->source.fingerprint.relid, NoLock);
-	List		 *heaps = NIL;
-	MemoryContext caller;
-
-	reader->prepared = false;
-	reader->reason =
-		access_table(rel, reader->map->name, GetActiveSnapshot(), true, &heaps);
+	/*
+	 * Modules that audit or forbid reads, such as pgaudit and sepgsql, hook into the
+	 * executor's check of privileges.  They expect the rest of a query around it.
+	 */
+	if (ExecutorCheckPerms_hook != NULL)
+		fallback_select_nothing(rel, map, fields);
 	table_close(rel, NoLock);
 
 	caller = MemoryContextSwitchTo(reader->context);
-	list_free(reader->heaps);
-	reader->heaps = list_copy(heaps);
-	reader->prepared = true;
+	if (reader->name != NULL)
+	{
+		list_free(reader->cursor.access.heaps);
+		pfree(reader->name);
+		pfree(reader->search_path);
+	}
+	*reader = (MapReader){.context = reader->context};
+	cursor_open_table(&reader->cursor, map);
+	reader->search_path = pstrdup(namespace_search_path);
+	reader->name = DatumGetTextPCopy(name.value);
 	MemoryContextSwitchTo(caller);
-}
 
-static bool
-search_stores(const MapReader *reader, const MapQuery *query, Search *search)
-{
-	ListCell *cell;
+	reader->map = map;
+	reader->user = GetUserId();
+	reader->fields = fields;
+	reader->xact_serial = xact_serial;
+	reader->snapshot_serial = snapshot_serial(GetActiveSnapshot());
+	reader->statement_start = GetCurrentStatementStartTimestamp();
 
-	foreach(cell, reader->heaps)
-	{
-		if (!store_search(&((Map *) lfirst(cell))->source, query, GetActiveSnapshot(),
-						  search))
-		{
-			search->count = 0;
-			return false;
-		}
-	}
-	return true;
-}
-
-/* Run a query on one plane.  If a store goes away under it, try once more. */
-void
-reader_search(MapReader *reader, const MapQuery *query, Search *search)
-{
-	bool answered = false;
-
-	for (int attempt = 0; attempt < 2 && !answered; attempt++)
-	{
-		if (!reader->prepared || attempt > 0)
-			reader_prepare(reader);
-		if (reader->reason != NULL)
-			break;
-		answered = search_stores(reader, query, search);
-	}
-	if (!answered)
-		fallback_search(reader->map, query, search);
-	store_count_scan(reader->map->counters, !answered);
+	/* An invalidation that came in meanwhile makes the next call check again. */
+	reader->epoch = epoch;
 }

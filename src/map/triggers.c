@@ -216,6 +216,7 @@ parse_trigger(Relation catalog, HeapTuple tuple, bool judge_others)
 	*trigger = (MapTrigger){.oid = form->oid,
 							.relid = form->tgrelid,
 							.parent = form->tgparentid,
+							.tid = tuple->t_self,
 							.xmin = HeapTupleHeaderGetRawXmin(tuple->t_data),
 							.enabled = form->tgenabled,
 							.name = form->tgname,

@@ -33,18 +33,19 @@ typedef struct MapDefinition
 /* A row of pg_trigger. */
 typedef struct MapTrigger
 {
-	Oid			  oid;
-	Oid			  relid;
-	Oid			  parent;
-	TransactionId xmin;
-	char		  enabled;
-	NameData	  name;
-	TriggerRole	  role;
-	bool		  when_may_query; /* NOT_OURS, and its clause could run a query */
-	bool		  unreadable;	  /* NOT_OURS, but defines "map" in a later form */
-	char		  map[NAMEDATALEN];
-	AttrNumber	  attnums[COLUMN_ROLES]; /* ON_DELETE only */
-	double		  extent;				 /* ON_DELETE only */
+	Oid				oid;
+	Oid				relid;
+	Oid				parent;
+	ItemPointerData tid;
+	TransactionId	xmin;
+	char			enabled;
+	NameData		name;
+	TriggerRole		role;
+	bool			when_may_query; /* NOT_OURS, and its clause could run a query */
+	bool			unreadable;		/* NOT_OURS, but defines "map" in a later form */
+	char			map[NAMEDATALEN];
+	AttrNumber		attnums[COLUMN_ROLES]; /* ON_DELETE only */
+	double			extent;				   /* ON_DELETE only */
 } MapTrigger;
 
 extern List			*triggers_of_table(Oid relid);

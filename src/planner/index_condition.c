@@ -22,10 +22,7 @@
 #include "gist/ball.h"
 #include "gist/strategy.h"
 #include "map/extension.h"
-#include "planner/clause.h"
-
-/* For a ball that the planner cannot see into; the same as contsel(). */
-#define DEFAULT_BALL_SELECTIVITY 0.001
+#include "planner/selectivity.h"
 
 static Oid
 find_ball_type(void)
@@ -114,7 +111,7 @@ planeitem_in_ball_sel(PG_FUNCTION_ARGS)
 		exprType(lsecond(args)) == find_ball_type())
 		ball_args = ball_arguments(lsecond(args));
 	if (ball_args == NIL || !OidIsValid(within))
-		PG_RETURN_FLOAT8(DEFAULT_BALL_SELECTIVITY);
+		PG_RETURN_FLOAT8(DEFAULT_NEARBY_SELECTIVITY);
 
 	PG_RETURN_FLOAT8(function_selectivity(
 		root, within, list_concat(list_make1(linitial(args)), ball_args), InvalidOid,

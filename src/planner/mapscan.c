@@ -2,26 +2,19 @@
  * mapscan.c
  *		Running a PlaneMapScan.
  *
- * The trees give TIDs, and the rows come from the heap.  A cached plan outlives
- * any store, so the node decides as it runs: without the shared trees it reads
- * the table, and if it has to search again, it keeps the table in private trees.
+ * The node turns its keys into a query, and takes the rows from a cursor on its heap.
+ * A cached plan outlives any store, so it is the cursor that chooses between the trees
+ * and the table, as the node runs.
  *
- * An ordered scan goes through the point's plane in growing batches, by distance
- * and then TID, so it can change to private trees at any point.  The other
- * planes, at infinite distance, come next, and the NULL items last.
+ * An ordered scan returns the rows of the point's plane first.  The other planes, at
+ * infinite distance, come next, and the NULL items last.
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "access/tableam.h"
 #include "executor/executor.h"
-#include "pgstat.h"
-#include "storage/bufmgr.h"
 #include "utils/memutils.h"
 
-#include "map/access.h"
-#include "map/hits.h"
-#include "map/private_forest.h"
+#include "map/cursor.h"
 #include "planner/clause.h"
 #include "planner/mapscan.h"
 #include "types/item.h"
@@ -29,10 +22,22 @@
 #include EXPLAIN_PROPERTY_HEADER
 
 /* The parts of a scan, in the order that they run. */
-#define STEP_SEARCH 0x01	   /* ask the trees, or ask them for the next batch */
+#define STEP_SEARCH 0x01	   /* the rows of the query */
 #define STEP_ALL_ROWS 0x02	   /* read the table */
 #define STEP_OTHER_PLANES 0x04 /* read the table for items off the query's plane */
 #define STEP_NULLS 0x08		   /* read the table for NULL items */
+
+/*
+ * The rows returned so far, for a scan that may have to go backward.  The planner would
+ * otherwise put a Material node on top, through which WHERE CURRENT OF cannot see.
+ */
+typedef struct History
+{
+	ItemPointerData *tids;
+	size_t			 count;
+	size_t			 capacity;
+	size_t			 position; /* 0 before the first row, count + 1 after the last */
+} History;
 
 typedef struct MapScanState
 {
@@ -40,41 +45,18 @@ typedef struct MapScanState
 	const char	   *map_name;
 	AttrNumber		item;
 	int				first_batch;
-	bool			prunes;
+	bool			scrolls;
 	ExprState	   *keys[NUM_KEYS];
-
-	/* Kept across rescans */
-	bool		opened;
-	Map		   *map;	/* NULL if it has been dropped */
-	const char *reason; /* why the shared trees do not answer */
-	PrivateForest *private;
-	int64 table_reads;
+	MapCursor		cursor;
 
 	/* One scan */
-	bool		  started;
-	unsigned	  steps; /* still to do */
-	MapQuery	  query;
-	PlaneName	  plane;
-	Search		  search;
-	size_t		  next_hit;
-	Hit			  last_hit;
-	unsigned	  reading; /* the step that table_scan is in, or 0 */
-	TableScanDesc table_scan;
-	HeapTupleData tuple;
+	bool	  started;
+	unsigned  step;	 /* the one that the cursor is in, or 0 */
+	unsigned  steps; /* still to do */
+	MapQuery  query;
+	PlaneName plane;
+	History	  history;
 } MapScanState;
-
-static void
-open_map(MapScanState *state)
-{
-	ScanState *scan = &state->base.ss;
-
-	state->reason = access_heap(scan->ss_currentRelation, state->map_name,
-								scan->ps.state->es_snapshot, true, &state->map);
-	if (state->reason == NULL &&
-		state->map->source.layout.attnums[COLUMN_ITEM] != state->item)
-		state->reason = "the map was replaced";
-	state->opened = true;
-}
 
 /* False if there is no such key.  A NULL one matches nothing. */
 static bool
@@ -97,7 +79,7 @@ evaluate_clauses(MapScanState *state)
 	bool	  impossible = false;
 	Datum	  value;
 
-	*query = (MapQuery){.kind = QUERY_BOX, .radius = INFINITY, .ties_by_tid = true};
+	*query = (MapQuery){.kind = QUERY_BOX, .radius = INFINITY};
 	geom_box_everywhere(&query->box);
 	if (evaluate_key(state, KEY_BOX, &value, &impossible))
 		query->box = *DatumGetPlaneBox(value);
@@ -171,146 +153,7 @@ evaluate_order(MapScanState *state)
 	return steps;
 }
 
-static void
-start_table_scan(MapScanState *state)
-{
-	ScanState	 *scan = &state->base.ss;
-	MemoryContext caller = MemoryContextSwitchTo(scan->ps.state->es_query_cxt);
-
-	if (state->table_scan == NULL)
-		state->table_scan = table_beginscan(scan->ss_currentRelation,
-											scan->ps.state->es_snapshot, 0, NULL);
-	else
-		table_rescan(state->table_scan, NULL);
-	state->table_reads++;
-	MemoryContextSwitchTo(caller);
-}
-
-static void
-read_into_private(MapScanState *state)
-{
-	RowLayout layout = {.desc = RelationGetDescr(state->base.ss.ss_currentRelation),
-						.attnums = {[COLUMN_ITEM] = state->item}};
-	HeapTuple tuple;
-
-	state->private = private_create(0, 0);
-	start_table_scan(state);
-	while ((tuple = heap_getnext(state->table_scan, ForwardScanDirection)) != NULL)
-		private_add(state->private, &layout, tuple);
-}
-
-/* If the store goes away, try its successor once. */
-static bool
-search_shared(MapScanState *state)
-{
-	for (int attempt = 0; state->reason == NULL; attempt++)
-	{
-		if (store_search(&state->map->source, &state->query,
-						 state->base.ss.ps.state->es_snapshot, &state->search))
-			return true;
-		state->search.count = 0;
-		if (attempt == 0)
-			open_map(state);
-		else
-			state->reason = "the trees were discarded during the scan";
-	}
-	return false;
-}
-
-/* Get the next hits.  For a single unordered search, private trees would not pay. */
-static void
-run_search(MapScanState *state)
-{
-	MapQuery *query = &state->query;
-	Search	 *search = &state->search;
-	bool	  ordered = query->kind == QUERY_NEAREST;
-	bool	  shared;
-
-	search->count = state->next_hit = 0;
-	shared = search_shared(state);
-	if (state->map != NULL && query->after == NULL)
-		store_count_scan(state->map->counters, !shared);
-	if (!shared && !ordered && state->table_reads == 0)
-	{
-		state->steps |= STEP_ALL_ROWS;
-		return;
-	}
-	if (!shared)
-	{
-		if (state->private == NULL)
-			read_into_private(state);
-		private_search(state->private, query, search);
-	}
-
-	if (!ordered)
-	{
-		hits_sort_by_tid(search);
-		return;
-	}
-	hits_sort_by_rank(search, query);
-	if (search->count == query->k)
-	{
-		state->last_hit = search->hits[search->count - 1];
-		query->after = &state->last_hit;
-		query->k *= 4;
-		state->steps |= STEP_SEARCH;
-	}
-}
-
-/*
- * Put the row with this key in the slot, if the snapshot sees it.  A scan that
- * feeds a write prunes pages, or a table that is only reached through its map would
- * never make room for HOT updates.  A reader follows no chain, so it need not.
- */
-static bool
-fetch_row(MapScanState *state, int64 key, TupleTableSlot *slot)
-{
-	Relation	 rel = state->base.ss.ss_currentRelation;
-	HeapTuple	 tuple = &state->tuple;
-	Buffer		 buffer = ((BufferHeapTupleTableSlot *) slot)->buffer;
-	bool		 same_page;
-	OffsetNumber offset;
-	Page		 page;
-	bool		 visible = false;
-
-	key_to_tid(key, &tuple->t_self);
-	offset = ItemPointerGetOffsetNumber(&tuple->t_self);
-	same_page = BufferIsValid(buffer) && BufferGetBlockNumber(buffer) ==
-											 ItemPointerGetBlockNumber(&tuple->t_self);
-	if (same_page)
-		IncrBufferRefCount(buffer);
-	else
-	{
-		buffer = ReadBuffer(rel, ItemPointerGetBlockNumber(&tuple->t_self));
-		if (state->prunes)
-			heap_page_prune_opt(rel, buffer);
-	}
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	page = BufferGetPage(buffer);
-	if (offset <= PageGetMaxOffsetNumber(page) &&
-		ItemIdIsNormal(PageGetItemId(page, offset)))
-	{
-		tuple->t_data =
-			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
-		tuple->t_len = ItemIdGetLength(PageGetItemId(page, offset));
-		tuple->t_tableOid = RelationGetRelid(rel);
-		visible = HeapTupleSatisfiesVisibility(
-			tuple, state->base.ss.ps.state->es_snapshot, buffer);
-	}
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-
-	if (!visible)
-	{
-		ExecClearTuple(slot);
-		ReleaseBuffer(buffer);
-		return false;
-	}
-	ExecStorePinnedBufferHeapTuple(tuple, slot, buffer);
-	pgstat_count_heap_fetch(rel);
-	return true;
-}
-
+/* The last two steps each read the whole table, and keep a part of it. */
 static bool
 belongs_to_step(const MapScanState *state, TupleTableSlot *slot)
 {
@@ -318,11 +161,11 @@ belongs_to_step(const MapScanState *state, TupleTableSlot *slot)
 	Datum			 value;
 	const PlaneItem *item;
 
-	if (state->reading == STEP_ALL_ROWS)
+	if (state->step == STEP_SEARCH || state->step == STEP_ALL_ROWS)
 		return true;
 	value = slot_getattr(slot, state->item, &isnull);
-	if (isnull || state->reading == STEP_NULLS)
-		return isnull && state->reading == STEP_NULLS;
+	if (isnull || state->step == STEP_NULLS)
+		return isnull && state->step == STEP_NULLS;
 	item = DatumGetPlaneItem(value);
 	return item_plane_length(item) != state->plane.length ||
 		   memcmp(item->plane, state->plane.bytes, state->plane.length) != 0;
@@ -335,12 +178,75 @@ start_scan(MapScanState *state)
 		MemoryContextSwitchTo(state->base.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
 
 	state->steps = evaluate_clauses(state) ? evaluate_order(state) : 0;
-	state->search.count = state->next_hit = 0;
-	state->reading = 0;
+	state->step = 0;
+	state->history.count = state->history.position = 0;
 	state->started = true;
-	if (!state->opened)
-		open_map(state);
 	MemoryContextSwitchTo(caller);
+}
+
+/* Put the next row that has not been returned before into the slot. */
+static bool
+next_new_row(MapScanState *state, TupleTableSlot *slot)
+{
+	for (;;)
+	{
+		while (state->step != 0 && cursor_next_row(&state->cursor, slot))
+		{
+			if (belongs_to_step(state, slot))
+				return true;
+		}
+
+		state->step = state->steps & -state->steps;
+		state->steps &= ~state->step;
+		if (state->step == 0)
+			return false;
+		if (state->step == STEP_SEARCH)
+			cursor_start(&state->cursor, &state->query);
+		else
+			cursor_start_all_rows(&state->cursor);
+	}
+}
+
+static void
+remember_row(MapScanState *state, const TupleTableSlot *slot)
+{
+	History *history = &state->history;
+
+	if (history->count == history->capacity)
+	{
+		MemoryContext caller =
+			MemoryContextSwitchTo(state->base.ss.ps.state->es_query_cxt);
+
+		history->capacity = 2 * history->capacity + 64;
+		history->tids =
+			search_resize(history->tids, history->capacity * sizeof(ItemPointerData));
+		MemoryContextSwitchTo(caller);
+	}
+	history->tids[history->count++] = slot->tts_tid;
+}
+
+/* Move one row in the executor's direction.  The snapshot still sees each old row. */
+static bool
+scroll(MapScanState *state, TupleTableSlot *slot)
+{
+	History *history = &state->history;
+
+	if (ScanDirectionIsBackward(state->base.ss.ps.state->es_direction))
+		history->position -= history->position > 0;
+	else if (history->position <= history->count &&
+			 ++history->position > history->count)
+	{
+		if (!next_new_row(state, slot))
+			return false;
+		remember_row(state, slot);
+		return true;
+	}
+
+	if (history->position == 0 || history->position > history->count)
+		return false;
+	if (!cursor_fetch(&state->cursor, &history->tids[history->position - 1], slot))
+		elog(ERROR, "could not fetch a row of a scrollable scan again");
+	return true;
 }
 
 static TupleTableSlot *
@@ -351,43 +257,9 @@ next_row(ScanState *node)
 
 	if (!state->started)
 		start_scan(state);
-	for (;;)
-	{
-		unsigned step = state->steps & -state->steps;
-
-		CHECK_FOR_INTERRUPTS();
-		if (state->next_hit < state->search.count)
-		{
-			if (fetch_row(state, hit_tid(&state->search.hits[state->next_hit++]), slot))
-				return slot;
-		}
-		else if (state->reading != 0)
-		{
-			if (!table_scan_getnextslot(state->table_scan, ForwardScanDirection, slot))
-				state->reading = 0;
-			else if (belongs_to_step(state, slot))
-				return slot;
-		}
-		else if (step == 0)
-			return ExecClearTuple(slot);
-		else
-		{
-			state->steps &= ~step;
-			if (step == STEP_SEARCH)
-			{
-				MemoryContext caller =
-					MemoryContextSwitchTo(node->ps.state->es_query_cxt);
-
-				run_search(state);
-				MemoryContextSwitchTo(caller);
-			}
-			else
-			{
-				start_table_scan(state);
-				state->reading = step;
-			}
-		}
-	}
+	if (state->scrolls ? scroll(state, slot) : next_new_row(state, slot))
+		return slot;
+	return ExecClearTuple(slot);
 }
 
 /* The plan's qual holds every clause. */
@@ -415,8 +287,12 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 	state->item = (AttrNumber) intVal(list_nth(plan->custom_private, PRIVATE_ITEM));
 	state->first_batch = intVal(list_nth(plan->custom_private, PRIVATE_FIRST_BATCH));
 
-	state->prunes = estate->es_plannedstmt->resultRelations != NIL ||
-					estate->es_plannedstmt->rowMarks != NIL;
+	state->scrolls = (flags & EXEC_FLAG_BACKWARD) != 0;
+
+	cursor_open_heap(&state->cursor, node->ss.ss_currentRelation, state->map_name,
+					 state->item, estate->es_snapshot);
+	state->cursor.prunes = estate->es_plannedstmt->resultRelations != NIL ||
+						   estate->es_plannedstmt->rowMarks != NIL;
 
 	/* PostgreSQL 15 made a virtual slot, and compiled everything for that. */
 	if (!TTS_IS_BUFFERTUPLE(node->ss.ss_ScanTupleSlot))
@@ -446,10 +322,7 @@ mapscan_rescan(CustomScanState *node)
 static void
 mapscan_end(CustomScanState *node)
 {
-	MapScanState *state = (MapScanState *) node;
-
-	if (state->table_scan != NULL)
-		table_endscan(state->table_scan);
+	cursor_close(&((MapScanState *) node)->cursor);
 }
 
 static void
@@ -460,10 +333,10 @@ mapscan_explain(CustomScanState *node, List *ancestors, struct ExplainState *exp
 	ExplainPropertyText("Map", state->map_name, explain);
 	if (state->keys[KEY_ORDER] != NULL)
 		ExplainPropertyText("Order", "nearest first", explain);
-	if (state->reason != NULL)
-		ExplainPropertyText("Fallback", state->reason, explain);
-	if (state->table_reads > 0)
-		ExplainPropertyInteger("Table Reads", NULL, state->table_reads, explain);
+	if (state->cursor.reason != NULL)
+		ExplainPropertyText("Fallback", state->cursor.reason, explain);
+	if (state->cursor.table_reads > 0)
+		ExplainPropertyInteger("Table Reads", NULL, state->cursor.table_reads, explain);
 }
 
 static const CustomExecMethods exec_methods = {

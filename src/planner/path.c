@@ -10,36 +10,21 @@
 #include "access/table.h"
 #include "catalog/pg_am.h"
 #include "nodes/makefuncs.h"
-#include "optimizer/cost.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/snapmgr.h"
-#include "utils/spccache.h"
 
 #include "map/access.h"
 #include "map/extension.h"
 #include "planetree.h"
+#include "planner/candidate.h"
 #include "planner/mapscan.h"
 #include "planner/selectivity.h"
 
-/* In operator calls: starting a search, and putting one row in a private forest. */
-#define SEARCH_COST 50
-#define PRIVATE_ROW_COST 20
-
 #define DEFAULT_FIRST_BATCH 16
 #define MAX_FIRST_BATCH 65536
-
-/* One map on the table being planned. */
-typedef struct Candidate
-{
-	PlannerInfo *root;
-	RelOptInfo	*rel;
-	Relation	 table;
-	const Map	*map;
-	Var			*item;
-} Candidate;
 
 static set_rel_pathlist_hook_type next_pathlist_hook;
 
@@ -76,122 +61,24 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 static const CustomPathMethods path_methods = {.CustomName = MAPSCAN_NAME,
 											   .PlanCustomPath = plan_path};
 
-/* How often a scan with these parameters is likely to run. */
-static double
-count_loops(PlannerInfo *root, Relids outer)
-{
-	double loops = 0;
-
-	for (int relid = -1; (relid = bms_next_member(outer, relid)) >= 0;)
-	{
-		RelOptInfo *rel =
-			relid < root->simple_rel_array_size ? root->simple_rel_array[relid] : NULL;
-
-		if (rel != NULL && rel->rows > 0 && (loops == 0 || rel->rows < loops))
-			loops = rel->rows;
-	}
-	return Max(loops, 1);
-}
-
-/* Unordered rows are fetched in table order, much as a bitmap heap scan does. */
-static Cost
-heap_cost(const Candidate *candidate, double tuples, double loops, bool ordered)
-{
-	BlockNumber size = Max(candidate->rel->pages, 1);
-	double		pages =
-		index_pages_fetched(tuples * loops, size, 0, candidate->root) / loops;
-	double random_cost;
-	double sequential_cost;
-
-	get_tablespace_page_costs(candidate->rel->reltablespace, &random_cost,
-							  &sequential_cost);
-	if (ordered)
-		return pages * random_cost;
-	pages = Min(pages, size);
-	return pages * (random_cost - (random_cost - sequential_cost) * sqrt(pages / size));
-}
-
 /*
- * The rows that the trees will propose.  An ordered scan spreads out from its
- * point, so only a sphere around that point narrows it to less than a plane.
+ * Would the shared trees answer now, once they were built?  Building them is left to
+ * the plan, if it is chosen.  That also asks again each time it runs.
  */
-static double
-count_proposed(const Candidate *candidate, const MapKeys *keys)
-{
-	MapKeys		used = *keys;
-	Selectivity share = 1;
-
-	if (keys->keys[KEY_ORDER] != NULL &&
-		!equal(keys->keys[KEY_ORDER], keys->keys[KEY_CENTRE]))
-	{
-		used.keys[KEY_BOX] = NULL;
-		if (keys->keys[KEY_CENTRE] != NULL)
-			used.keys[KEY_RADIUS] = clause_radius(INFINITY);
-	}
-	if (keys_restrict(&used))
-		share = estimate_selectivity(candidate->root, candidate->item, &used);
-	if (share < 0)
-		share = clause_selectivity(candidate->root, (Node *) keys->plane_clause,
-								   (int) candidate->rel->relid, JOIN_INNER, NULL);
-	return clamp_row_est(share * candidate->rel->tuples);
-}
-
-/* The rows that an ordered scan fetches in vain before it reaches its sphere or box. */
-static double
-count_passed(const Candidate *candidate, const MapKeys *keys)
-{
-	double	gap = estimate_gap(candidate->root, keys);
-	MapKeys nearer = {.keys = {[KEY_CENTRE] = keys->keys[KEY_ORDER]}};
-
-	if (gap == 0)
-		return 0;
-	nearer.keys[KEY_RADIUS] = clause_radius(gap);
-	return count_proposed(candidate, &nearer);
-}
-
-static void
-cost_path(const Candidate *candidate, Path *path, const MapKeys *keys, List *clauses,
-		  bool shared)
-{
-	RelOptInfo *rel = candidate->rel;
-	bool		ordered = path->pathkeys != NIL;
-	double		loops = count_loops(candidate->root, PATH_REQ_OUTER(path));
-	double		tuples = count_proposed(candidate, keys);
-	Cost		search =
-		tuples * (cpu_index_tuple_cost + cpu_operator_cost * log2(tuples) / 2);
-	QualCost quals;
-
-	cost_qual_eval(&quals, clauses, candidate->root);
-	path->startup_cost = SEARCH_COST * cpu_operator_cost + quals.startup +
-						 path->pathtarget->cost.startup + (ordered ? 0 : search);
-	if (!shared)
-		path->startup_cost +=
-			(seq_page_cost * rel->pages +
-			 (cpu_tuple_cost + PRIVATE_ROW_COST * cpu_operator_cost) * rel->tuples) /
-			loops;
-	path->total_cost = path->startup_cost + (ordered ? search : 0) +
-					   heap_cost(candidate, tuples, loops, ordered) +
-					   tuples * (cpu_tuple_cost + quals.per_tuple) +
-					   path->rows * path->pathtarget->cost.per_tuple;
-	if (ordered)
-		path->startup_cost += (path->total_cost - path->startup_cost) *
-							  Min(count_passed(candidate, keys) / tuples, 1);
-}
-
-/* Would the shared trees answer now?  The plan asks again each time it runs. */
 static bool
 trees_are_shared(const Candidate *candidate)
 {
-	Map		   *map;
-	const char *reason;
+	MapAccess access;
 
 	if (!ActiveSnapshotSet())
 		return true;
-	reason = access_heap(candidate->table, candidate->map->name, GetActiveSnapshot(),
-						 true, &map);
-	if (reason == reason_no_memory)
-		candidate->root->glob->transientPlan = true;
-	return reason == NULL;
+	access_init(&access, candidate->map, SCOPE_HEAP, false);
+	if (access_check(&access, GetActiveSnapshot()) != NULL)
+		return false;
+	if (store_status(&candidate->map->source) != STORE_NO_MEMORY)
+		return true;
+	candidate->root->glob->transientPlan = true;
+	return false;
 }
 
 /*
@@ -248,7 +135,7 @@ offer_path(const Candidate *candidate, Relids outer, List *pathkeys)
 	path->path.param_info = parameters;
 	path->path.rows = parameters != NULL ? parameters->ppi_rows : rel->rows;
 	path->path.pathkeys = pathkeys;
-	path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+	path->flags = CUSTOMPATH_SUPPORT_PROJECTION | CUSTOMPATH_SUPPORT_BACKWARD_SCAN;
 	path->methods = &path_methods;
 
 	/* A sort on further keys must see one row more to know that a tie has ended. */
@@ -288,65 +175,6 @@ offer_join_paths(const Candidate *candidate)
 	}
 	if (!bms_equal(all, last))
 		offer_path(candidate, all, NIL);
-}
-
-static void
-set_rows(List *paths, double factor)
-{
-	ListCell *cell;
-
-	foreach(cell, paths)
-	{
-		Path *path = lfirst(cell);
-
-		if (path->param_info == NULL)
-			path->rows = clamp_row_est(path->rows * factor);
-	}
-}
-
-/* A partitioned table's estimate, or a UNION ALL's, is the sum of its members'. */
-static void
-add_to_parents(PlannerInfo *root, RelOptInfo *rel, double rows)
-{
-	while (IS_OTHER_REL(rel))
-	{
-		rel =
-			find_base_rel(root, (int) root->append_rel_array[rel->relid]->parent_relid);
-		rel->rows = clamp_row_est(rel->rows + rows);
-		rel->tuples = Max(rel->tuples, rel->rows);
-	}
-}
-
-/*
- * The planner has no statistics on planeitem_plane(), and no hook for the
- * selectivity of "=", so it took a plane for a two-hundredth of the table.
- * Beside a sphere, which names the plane already, the test selects everything.
- */
-static void
-correct_plane_estimate(const Candidate *candidate)
-{
-	RelOptInfo *rel = candidate->rel;
-	double		before = rel->rows;
-	MapKeys		keys;
-	Selectivity share = 1;
-
-	clause_match(candidate->root, rel, candidate->item->varattno, rel->baserestrictinfo,
-				 &keys);
-	if (keys.plane_clause == NULL)
-		return;
-	keys.keys[KEY_BOX] = NULL;
-	if (keys.keys[KEY_CENTRE] == NULL)
-		share = estimate_selectivity(candidate->root, candidate->item, &keys);
-	if (share < 0)
-		return;
-
-	keys.plane_clause->norm_selec = share;
-	rel->rows = clamp_row_est(
-		rel->tuples * clauselist_selectivity(candidate->root, rel->baserestrictinfo, 0,
-											 JOIN_INNER, NULL));
-	set_rows(rel->pathlist, rel->rows / before);
-	set_rows(rel->partial_pathlist, rel->rows / before);
-	add_to_parents(candidate->root, rel, rel->rows - before);
 }
 
 /* Nothing beats a unique key, and WHERE CURRENT OF needs its own kind of scan. */

@@ -1,6 +1,6 @@
 /*
  * selectivity.h
- *		Row estimates, from the trees themselves.
+ *		The share of a table's rows that a spatial clause keeps.
  */
 #ifndef PLANETREE_SELECTIVITY_H
 #define PLANETREE_SELECTIVITY_H
@@ -8,13 +8,13 @@
 #include "map/catalog.h"
 #include "planner/clause.h"
 
+/* For a sphere or box, with no map to ask; as contsel() has it. */
+#define DEFAULT_NEARBY_SELECTIVITY 0.001
+
 /* The rows assumed for a sphere or box whose size is not known while planning. */
 #define DEFAULT_NEARBY_ROWS 10.0
 
 extern Map		  *map_on_column(Relation rel, AttrNumber item);
-extern double	   estimate_rows(PlannerInfo *root, List *heaps, const MapKeys *keys,
-								 double *total);
-extern double	   estimate_gap(PlannerInfo *root, const MapKeys *keys);
 extern Selectivity estimate_selectivity(PlannerInfo *root, const Var *item,
 										const MapKeys *keys);
 

@@ -1,279 +1,329 @@
 /*
  * build.c
- *		Filling a store from its heap, while others go on writing.
+ *		Filling a slot from its heap, while others go on reading and writing.
  *
- * The empty store is published first, and only then is the heap read.  A writer
- * looks for a store after each heap write.  So the builder or the writer sees
- * every change, and if both do, the writer's entry stands.
+ * The empty generation is published first, and only then is the heap read.  A writer
+ * looks for generations after each heap write.  So the builder or the writer sees every
+ * change, and if both do, the writer's entry stands.
  *
- * Recently dead versions are entered too, for snapshots older than the store.
+ * A build goes in short steps, and its progress is kept in the slot.  Whoever holds the
+ * store's build lock takes it further, so a cancel loses at most one step.
  */
 #include "postgres.h"
 
-#include "access/heapam.h"
-#include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "storage/bufmgr.h"
-#include "storage/lmgr.h"
-#include "storage/procarray.h"
-#include "utils/memutils.h"
-#include "utils/timestamp.h"
+#include "storage/lock.h"
+#include "storage/proc.h"
 
 #include "store/store_private.h"
 
-/* Entries placed under one hold of the lock, once the heap is read. */
-#define PLACE_BATCH 1024
+/* The steps that a query adds to a rebuild whose own session gave up. */
+#define HELPING_STEPS 4
 
+/* One backend's turn at a build. */
 typedef struct Build
 {
-	StoreSource			*source;
-	Relation			 rel;
-	BufferAccessStrategy strategy;
-	TransactionId		 oldest_xmin;
-	uint64				 next_xid;
-	int					 nrows;
-	ForestRow			 rows[MaxHeapTuplesPerPage];
-	HeapTupleData		 tuples[MaxHeapTuplesPerPage];
-	TransactionId		 xmins[MaxHeapTuplesPerPage];
-	TransactionId		 xmaxes[MaxHeapTuplesPerPage];
+	StoreSource *source;
+	Relation	 rel;
+	Slot		*slot;
+	uint64		 generation;
+	int64		 steps_left;
 } Build;
 
-/* The build under way in this backend, for build_abort(). */
-static Store		   *claimed_store;
-static uint64			claimed_generation;
-static SubTransactionId claimed_subxact;
+/* A rebuild that met an error, for build_abort() to discard. */
+static Slot	 *failed_slot;
+static uint64 failed_generation;
 
-/* An abort must not leave writers filling a store that nobody will finish. */
-void
-build_abort(SubTransactionId from)
+static LOCKTAG
+build_lock_tag(const StoreSource *source)
 {
-	Store *store = claimed_store;
+	LOCKTAG tag;
 
-	if (store != NULL && claimed_subxact >= from)
-	{
-		claimed_store = NULL;
-		store_discard(store, claimed_generation);
-	}
+	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, TriggerRelationId, source->store->trigger, 1);
+	return tag;
 }
 
-/* False if the header went to another map meanwhile. */
-static bool
-publish(StoreSource *source, StoreShared *shared)
+/*
+ * Take the right to build a store.  It is a heavyweight lock, so the wait for it can
+ * be canceled, and an abort releases it.
+ */
+bool
+store_lock_build(const StoreSource *source, bool wait)
 {
-	Store		 *store = source->store;
-	TransactionId xmin = database_xmin();
-	bool		  ours;
+	LOCKTAG tag = build_lock_tag(source);
 
+	return LockAcquire(&tag, ExclusiveLock, false, !wait) != LOCKACQUIRE_NOT_AVAIL;
+}
+
+void
+store_unlock_build(const StoreSource *source)
+{
+	LOCKTAG tag = build_lock_tag(source);
+
+	(void) LockRelease(&tag, ExclusiveLock, false);
+}
+
+/* Start a turn, with no slot chosen.  False if there is no room even for a header. */
+static bool
+begin_turn(Build *build, StoreSource *source, Relation rel)
+{
+	LOCKTAG tag PG_USED_FOR_ASSERTS_ONLY = build_lock_tag(source);
+
+	Assert(LockHeldInMode(&tag, ExclusiveLock));
+
+	/* Our snapshot keeps what is deleted meanwhile from being pruned or settled. */
+	Assert(TransactionIdIsValid(MyProc->xmin));
+
+	*build = (Build){.source = source, .rel = rel, .steps_left = PG_INT64_MAX};
+	return store_find_or_create(source->store) != NULL;
+}
+
+/* Choose the generation that an earlier turn left unfinished, if there is one. */
+static bool
+find_unfinished(Build *build)
+{
+	for (int i = 0; i < STORE_SLOTS; i++)
+	{
+		build->slot = &build->source->store->slots[i];
+		build->generation = store_match(build->source, i);
+		if (build->generation != 0 && !slot_is_ready(build->slot))
+			return true;
+	}
+	return false;
+}
+
+/* Discard all but the trees that serve, and choose a slot that is then empty. */
+static bool
+clear_slot(Build *build)
+{
+	store_prune_now_and_then();
+	build->slot = NULL;
+	for (int i = STORE_SLOTS - 1; i >= 0; i--)
+	{
+		Slot  *slot = &build->source->store->slots[i];
+		uint64 generation = slot_generation(slot);
+
+		if (slot_is_ready(slot) && store_match(build->source, i) != 0)
+			continue;
+		if (generation != 0)
+			slot_discard(slot, generation);
+		if (slot_reclaim(slot))
+			build->slot = slot;
+	}
+	return build->slot != NULL;
+}
+
+/* Start a generation in the chosen slot.  False if the header went to another map meanwhile. */
+static bool
+publish(Build *build)
+{
+	StoreSource *source = build->source;
+	StoreShared *store = source->store->shared;
+	SlotShared	*shared = build->slot->shared;
+	bool		 ours;
+
+	LWLockAcquire(&store->lock, LW_SHARED);
 	LWLockAcquire(&shared->lock, LW_EXCLUSIVE);
-	ours =
-		shared->key.database == MyDatabaseId && shared->key.trigger == store->trigger;
+	ours = store->key.database == MyDatabaseId &&
+		   store->key.trigger == source->store->trigger &&
+		   shared->forest.arena.chunks == 0;
 	if (ours)
 	{
-		store_clear(shared);
-		forest_init(&store->forest, row_fields(&source->layout), source->extent, true);
+		Assert(slot_generation(build->slot) == 0 && !slot_is_ready(build->slot));
+		forest_init(&build->slot->forest, row_fields(&source->layout), source->extent,
+					true);
 		shared->fingerprint = source->fingerprint;
-		shared->database_xmin = xmin;
-		shared->build_start = GetCurrentTimestamp();
-		shared->retry_time = 0;
-		pg_atomic_write_u32(&shared->building, 1);
-		source->generation = pg_atomic_add_fetch_u64(&shmem_root()->generations, 1);
-		pg_atomic_write_u64(&shared->generation, source->generation);
-
-		claimed_store = store;
-		claimed_generation = source->generation;
-		claimed_subxact = GetCurrentSubTransactionId();
+		shared->next_block = 0;
+		shared->end_block = InvalidBlockNumber;
+		build->generation = pg_atomic_add_fetch_u64(&shared_root->last_generation, 1);
+		pg_atomic_write_u64(&shared->generation, build->generation);
 	}
 	LWLockRelease(&shared->lock);
-
-	/* Before the new trees take a hold on the old ones' segments. */
-	shmem_trim(true);
+	LWLockRelease(&store->lock);
 	return ours;
 }
 
-/* Collect the tuples of a locked page that some snapshot may see. */
-static int
-collect_tuples(Build *build, Buffer buffer, BlockNumber block)
-{
-	Page		 page = BufferGetPage(buffer);
-	OffsetNumber last = PageGetMaxOffsetNumber(page);
-	int			 count = 0;
-
-	for (OffsetNumber offset = FirstOffsetNumber; offset <= last; offset++)
-	{
-		ItemId		line = PageGetItemId(page, offset);
-		HeapTuple	tuple = &build->tuples[count];
-		HTSV_Result state;
-
-		if (!ItemIdIsNormal(line))
-			continue;
-		tuple->t_len = ItemIdGetLength(line);
-		tuple->t_data = (HeapTupleHeader) PageGetItem(page, line);
-		tuple->t_tableOid = RelationGetRelid(build->rel);
-		ItemPointerSet(&tuple->t_self, block, offset);
-
-		/* A speculative tuple reaches us through its trigger, if it stays. */
-		state = PageIsAllVisible(page)
-					? HEAPTUPLE_LIVE
-					: HeapTupleSatisfiesVacuum(tuple, build->oldest_xmin, buffer);
-		if (state == HEAPTUPLE_DEAD || (state == HEAPTUPLE_INSERT_IN_PROGRESS &&
-										HeapTupleHeaderIsSpeculative(tuple->t_data)))
-			continue;
-		build->xmins[count] = HeapTupleHeaderGetXmin(tuple->t_data);
-		build->xmaxes[count] = state == HEAPTUPLE_LIVE ? InvalidTransactionId
-													   : tuple_updater(tuple->t_data);
-		count++;
-	}
-	return count;
-}
-
-static void
-read_page(Build *build, BlockNumber block)
-{
-	Buffer buffer = ReadBufferExtended(build->rel, MAIN_FORKNUM, block, RBM_NORMAL,
-									   build->strategy);
-	int	   count;
-
-	LockBuffer(buffer, BUFFER_LOCK_SHARE);
-	count = collect_tuples(build, buffer, block);
-	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
-
-	build->nrows = 0;
-	for (int i = 0; i < count; i++)
-	{
-		ForestRow *row = &build->rows[build->nrows];
-
-		if (!row_read(&build->source->layout, &build->tuples[i], row))
-			continue;
-		if (TransactionIdFollowsOrEquals(build->xmins[i], build->oldest_xmin))
-			row->entry.xmin = xid_widen(build->xmins[i], build->next_xid);
-		if (TransactionIdIsValid(build->xmaxes[i]))
-			row->entry.xmax = xid_widen(build->xmaxes[i], build->next_xid);
-		build->nrows++;
-	}
-	ReleaseBuffer(buffer);
-}
-
-/* Last to first, so that the page's array of keys is sized once. */
+/* Enter a block's rows, last to first, so that its array of TIDs is sized once. */
 static bool
-enter_page(Build *build)
+enter_block(const Build *build, BlockNumber block, const ForestRow *rows, int count)
 {
-	Store *store = build->source->store;
-	uint64 generation = build->source->generation;
+	Slot *slot = build->slot;
 
-	if (!store_lock(store, generation, LW_EXCLUSIVE))
+	if (!slot_lock(slot, build->generation, LW_EXCLUSIVE))
 		return false;
-	for (int i = build->nrows - 1; i >= 0; i--)
+	for (const ForestRow *row = rows + count; row-- > rows;)
 	{
-		const ForestRow *row = &build->rows[i];
-
-		while (forest_find(&store->forest, row->entry.block, row->entry.offset) ==
-				   NULL &&
-			   !store_put(store, row))
+		while (forest_find(&slot->forest, block, row->entry.offset) == NULL &&
+			   !slot_put(slot, row))
 		{
-			if (!store_make_room(store, generation))
+			if (!slot_relock_with_room(slot, build->generation))
 				return false;
 		}
 	}
-	store_unlock(store);
+	slot->shared->next_block = block + 1;
+	slot_unlock(slot);
 	return true;
 }
 
+/*
+ * Read on from where the last turn stopped, and return whether the end was reached.
+ * Blocks that were added after the first measurement hold only what the triggers saw.
+ * Between two turns, VACUUM may also have cut empty blocks off.
+ */
 static bool
-read_heap(StoreSource *source, Relation rel)
+read_heap(Build *build)
 {
-	MemoryContext page_context = AllocSetContextCreate(
-		CurrentMemoryContext, "planetree build", ALLOCSET_DEFAULT_SIZES);
-	Build	   *build;
-	BlockNumber blocks = RelationGetNumberOfBlocks(rel);
-	bool		alive = true;
+	SlotShared *shared = build->slot->shared;
+	BlockNumber end = RelationGetNumberOfBlocks(build->rel);
+	BlockNumber block;
+	HeapReader *reader;
 
-	/* Zeroed, as the unused end of a plane's name is copied to shared memory. */
-	build = palloc0(sizeof(Build));
-	build->source = source;
-	build->rel = rel;
-	build->strategy = GetAccessStrategy(BAS_BULKREAD);
-	build->oldest_xmin = GetOldestNonRemovableTransactionId(rel);
-	build->next_xid = U64FromFullTransactionId(ReadNextFullTransactionId());
+	if (!slot_lock(build->slot, build->generation, LW_EXCLUSIVE))
+		return false;
+	end = shared->end_block = Min(shared->end_block, end);
+	block = shared->next_block;
+	slot_unlock(build->slot);
+	if (block >= end)
+		return true;
 
-	for (BlockNumber block = 0; alive && block < blocks; block++)
+	reader = heap_reader_begin(&build->source->layout, build->rel);
+	for (; block < end && build->steps_left > 0; block++, build->steps_left--)
 	{
-		MemoryContext caller = MemoryContextSwitchTo(page_context);
+		ForestRow *rows;
+		int		   count = heap_reader_read(reader, block, &rows);
 
-		CHECK_FOR_INTERRUPTS();
-		read_page(build, block);
-		MemoryContextSwitchTo(caller);
-		MemoryContextReset(page_context);
 		fault_point(FAULT_BUILD);
-		alive = enter_page(build);
+		if (!enter_block(build, block, rows, count))
+			break;
 	}
-
-	FreeAccessStrategy(build->strategy);
-	pfree(build);
-	MemoryContextDelete(page_context);
-	return alive;
+	heap_reader_end(reader);
+	return block == end;
 }
 
-/* Choose each plane's frame and place its entries, then mark the store ready. */
-static void
-finish(Store *store, uint64 generation)
+/* Choose each plane's frame and place its entries, and then mark the slot ready. */
+static bool
+place_entries(Build *build)
 {
-	int64 rounds = -1;
+	Slot *slot = build->slot;
+	int64 steps_allowed = -1;
 
 	fault_point(FAULT_BUILD_END);
-	while (store_lock(store, generation, LW_EXCLUSIVE))
+	while (build->steps_left-- > 0 && slot_lock(slot, build->generation, LW_EXCLUSIVE))
 	{
-		StoreShared *shared = store->shared;
+		ForestState *forest = &slot->shared->forest;
 
-		/* Writers can make more planes due, which need not keep us here. */
-		if (rounds < 0)
-			rounds = (int64) (2 * shared->forest.count / PLACE_BATCH) + 1;
-		shared->forest.loading = false;
-		if (shared->forest.due == ARENA_NULL || rounds-- == 0)
+		/* Writers can add to the work without end, which must not keep us here. */
+		if (steps_allowed < 0)
+			steps_allowed =
+				(int64) (TENDING_PER_ENTRY * forest->count / STEP_BUDGET) + 1;
+		forest->loading = false;
+		if (!forest_needs_tending(forest) || steps_allowed-- == 0)
 		{
-			shared->build_time = GetCurrentTimestamp() - shared->build_start;
-			pg_atomic_write_u32(&shared->building, 0);
-			store_unlock(store);
-			return;
+			pg_atomic_write_u32(&slot->shared->ready, 1);
+			slot_unlock(slot);
+			return true;
 		}
-		if (!store_maintain(store, generation, PLACE_BATCH))
-			return;
-		CHECK_FOR_INTERRUPTS();
+		if (!slot_maintain_and_unlock(slot, build->generation, STEP_BUDGET))
+			break;
+		slot_let_others_in(slot);
+	}
+	return false;
+}
+
+/* Take the chosen generation further.  Once it is ready, it replaces the other. */
+static void
+advance(Build *build)
+{
+	if (read_heap(build) && place_entries(build))
+	{
+		Slot  *other = slot_other(build->slot);
+		uint64 replaced = slot_generation(other);
+
+		shortage_end(build->source->store);
+		if (replaced != 0 && replaced < build->generation)
+			slot_discard(other, replaced);
 	}
 }
 
 /*
- * Replace a store that is empty or has another fingerprint.  If another backend
- * is building it, wait for that, or else return STORE_BUILDING.
- *
- * The caller's snapshot keeps any version that is deleted meanwhile from being
- * pruned, and so its TID from being reused.
+ * Queries finish a rebuild that was canceled.  One that met an error, such as a block
+ * that cannot be read, would make each of them fail too, so it is discarded instead.
  */
-StoreStatus
-store_build(StoreSource *source, Relation rel, bool wait)
+static void
+advance_rebuild(Build *build)
 {
-	Store	   *store = source->store;
-	LOCKTAG		tag;
-	StoreStatus status;
-
-	Assert(ActiveSnapshotSet());
-	if (store_find_or_create(store) == NULL)
-		return STORE_NO_MEMORY;
-
-	SET_LOCKTAG_OBJECT(tag, MyDatabaseId, TriggerRelationId, store->trigger, 1);
-	if (LockAcquire(&tag, ExclusiveLock, false, !wait) == LOCKACQUIRE_NOT_AVAIL)
-		return STORE_BUILDING;
-
-	/* With the lock free, a store that is still being built was abandoned. */
-	status = store_status(source);
-	if (status != STORE_READY && status != STORE_NO_MEMORY)
+	PG_TRY();
 	{
-		store_sweep();
-		if (store_find(store) != NULL && publish(source, store->shared) &&
-			read_heap(source, rel))
-			finish(store, source->generation);
-		claimed_store = NULL;
-		status = store_status(source);
+		advance(build);
 	}
-	(void) LockRelease(&tag, ExclusiveLock, false);
-	return status;
+	PG_CATCH();
+	{
+		if (geterrcode() != ERRCODE_QUERY_CANCELED)
+		{
+			failed_slot = build->slot;
+			failed_generation = build->generation;
+		}
+		PG_RE_THROW();
+	}
+	PG_END_TRY();
+}
+
+/* By now the abort has released the LWLocks that the error may have left held. */
+void
+build_abort(void)
+{
+	Slot *slot = failed_slot;
+
+	failed_slot = NULL;
+	if (slot != NULL)
+		slot_discard(slot, failed_generation);
+}
+
+/* Give a store finished trees, unless it has them or they would not fit in memory. */
+StoreStatus
+store_build(StoreSource *source, Relation rel)
+{
+	StoreStatus status = store_status(source);
+	Build		build;
+
+	if (status == STORE_READY || status == STORE_NO_MEMORY)
+		return status;
+	if (!begin_turn(&build, source, rel))
+		return STORE_NO_MEMORY;
+	if (!find_unfinished(&build))
+	{
+		if (!clear_slot(&build) || !shortage_is_over(source, rel))
+			return STORE_NO_MEMORY;
+		if (!publish(&build))
+			return STORE_UNBUILT;
+	}
+	advance(&build);
+	return store_status(source);
+}
+
+/*
+ * Read the heap afresh.  The trees that there are go on serving until the new ones are
+ * ready.  An unfinished build is not resumed, as it may predate what the user mended.
+ */
+void
+store_rebuild(StoreSource *source, Relation rel)
+{
+	Build build;
+
+	if (begin_turn(&build, source, rel) && clear_slot(&build) && publish(&build))
+		advance_rebuild(&build);
+}
+
+/* Take a canceled rebuild a few steps further, or to its end. */
+void
+store_continue_rebuild(StoreSource *source, Relation rel, bool to_the_end)
+{
+	Build build;
+
+	if (!begin_turn(&build, source, rel) || !find_unfinished(&build))
+		return;
+	if (!to_the_end)
+		build.steps_left = HELPING_STEPS;
+	advance_rebuild(&build);
 }

@@ -23,13 +23,21 @@
 
 typedef struct Change
 {
-	Store			*store; /* NULL once applied */
+	Slot			*slot; /* NULL once applied */
 	uint64			 generation;
 	SubTransactionId subxact;
 	bool			 inserted;	 /* otherwise only xmax is news */
-	bool			 has_values; /* otherwise row is just a key and an xmax */
+	bool			 has_values; /* otherwise row is just a TID and an xmax */
 	ForestRow		 row;
 } Change;
+
+/* A generation that is to hear of a write. */
+typedef struct Target
+{
+	Slot  *slot;
+	uint64 generation;
+	bool   ready; /* it has an entry for every version that we can delete */
+} Target;
 
 /* A pinned tuple, and what this transaction did to it. */
 typedef struct Version
@@ -39,6 +47,7 @@ typedef struct Version
 	TransactionId own_xmax; /* or invalid */
 } Version;
 
+uint64	  store_writes;
 CommandId changes_newest_command = InvalidCommandId;
 
 static Change changes[FOREST_BATCH];
@@ -47,7 +56,10 @@ static int	  nchanges;
 /* Other modules' pre-commit callbacks can still write after ours has run. */
 static bool committing;
 
-/* The page last read, which the next change is likely to be on. */
+/*
+ * The page last read, which the next change is likely to be on.  ReadRecentBuffer()
+ * checks that the buffer still holds it.
+ */
 static struct
 {
 	RelFileLocator locator;
@@ -60,28 +72,29 @@ void
 store_note_write(void)
 {
 	changes_newest_command = GetCurrentCommandId(true);
+	store_writes++;
 }
 
 /* Apply one change, or return false for lack of room.  *lost says to give up. */
 static bool
-apply_change(Store *store, const Change *change, bool *lost)
+apply_change(Slot *slot, const Change *change, bool *lost)
 {
 	const Entry *news = &change->row.entry;
-	Entry		*entry = change->inserted
-							 ? NULL
-							 : forest_find(&store->forest, news->block, news->offset);
+	Entry		*entry =
+		  change->inserted ? NULL : forest_find(&slot->forest, news->block, news->offset);
 
 	fault_point(FAULT_FLUSH);
 	if (entry != NULL)
-		return store_set_xmax(store, entry, news->xmax);
+		return slot_set_xmax(slot, entry, news->xmax);
 	if (change->has_values)
-		return store_put(store, &change->row);
+		return slot_put(slot, &change->row);
 	*lost = true;
 	return true;
 }
 
+/* Start the cache misses of a whole batch, so that they overlap. */
 static void
-prefetch_changes(const Store *store, Change *const *batch, int count)
+prefetch_changes(const Slot *slot, Change *const *batch, int count)
 {
 	const ForestRow *inserted[FOREST_BATCH];
 	int				 ninserted = 0;
@@ -90,80 +103,90 @@ prefetch_changes(const Store *store, Change *const *batch, int count)
 	{
 		const Entry *news = &batch[i]->row.entry;
 
-		__builtin_prefetch(forest_tid_slot(&store->forest, news->block, news->offset));
+		__builtin_prefetch(forest_tid_slot(&slot->forest, news->block, news->offset));
 		if (batch[i]->inserted)
 			inserted[ninserted++] = &batch[i]->row;
 	}
-	forest_prefetch(&store->forest, inserted, ninserted);
+	forest_prefetch(&slot->forest, inserted, ninserted);
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *news = &batch[i]->row.entry;
 
 		if (!batch[i]->inserted)
-			__builtin_prefetch(forest_find(&store->forest, news->block, news->offset),
+			__builtin_prefetch(forest_find(&slot->forest, news->block, news->offset),
 							   1);
 	}
 }
 
-/* If the store goes away, so does the need: its successor is built from the heap. */
-static void
-apply_batch(Store *store, uint64 generation, Change *const *batch, int count)
+/*
+ * Apply changes to a generation.  False if it did not get them all, because it is gone,
+ * or because this process could not map it.
+ */
+static bool
+apply_batch(Slot *slot, uint64 generation, Change *const *batch, int count)
 {
 	bool lost = false;
 
-	if (!store_lock(store, generation, LW_EXCLUSIVE))
-		return;
+	if (!slot_lock(slot, generation, LW_EXCLUSIVE))
+		return false;
 	if (count > 1)
-		prefetch_changes(store, batch, count);
+		prefetch_changes(slot, batch, count);
 	for (int i = 0; i < count; i++)
 	{
-		while (!apply_change(store, batch[i], &lost))
+		while (!apply_change(slot, batch[i], &lost))
 		{
-			if (!store_make_room(store, generation))
-				return;
+			if (!slot_relock_with_room(slot, generation))
+				return false;
 		}
 		if (lost)
 		{
-			store_unlock(store);
-			store_discard(store, generation);
-			return;
+			slot_unlock(slot);
+			slot_discard(slot, generation);
+			return false;
 		}
-		batch[i]->store = NULL;
+		batch[i]->slot = NULL;
 	}
 
 	/* Each write settles more than it queues. */
-	if (store->shared->queue.length >= MIN_SETTLE_BATCH ||
-		store_is_untidy(store->shared))
-		(void) store_maintain(store, generation, Max(2 * count, FOREST_BATCH));
+	if (slot->shared->queue.length >= MIN_SETTLE_BATCH ||
+		forest_needs_tending(&slot->shared->forest))
+		(void) slot_maintain_and_unlock(slot, generation, Max(2 * count, FOREST_BATCH));
 	else
-		store_unlock(store);
+		slot_unlock(slot);
+	return true;
 }
 
-/* After an error, what is left is either flushed later or forgotten. */
+/*
+ * Apply the buffered changes.  A generation that cannot have them is ended.  Any later
+ * one was published after the heap writes, so its builder finds them there.  After an
+ * error, what is left is either flushed later or forgotten.
+ */
 void
 changes_flush(void)
 {
 	for (int first = 0; first < nchanges; first++)
 	{
-		Store  *store = changes[first].store;
+		Slot   *slot = changes[first].slot;
 		uint64	generation = changes[first].generation;
 		Change *batch[FOREST_BATCH];
 		int		count = 0;
 
-		if (store == NULL)
+		if (slot == NULL)
 			continue;
 		for (int i = first; i < nchanges; i++)
 		{
-			if (changes[i].store == store && changes[i].generation == generation)
+			if (changes[i].slot == slot && changes[i].generation == generation)
 				batch[count++] = &changes[i];
 		}
-		apply_batch(store, generation, batch, count);
+		if (!apply_batch(slot, generation, batch, count))
+			slot_give_up(slot, generation, GROW_REFUSED);
 		for (int i = 0; i < count; i++)
-			batch[i]->store = NULL;
+			batch[i]->slot = NULL;
 	}
 	nchanges = 0;
 }
 
+/* The transaction is about to commit or prepare. */
 void
 changes_commit(void)
 {
@@ -240,19 +263,21 @@ read_version(Page page, ItemPointer tid, Version *version)
 	return true;
 }
 
+/* Buffer a version that this transaction inserted, or one that it deleted. */
 static void
-add_change(StoreSource *source, Version *version, bool inserted, bool building)
+add_change(StoreSource *source, Target target, Version *version, bool inserted)
 {
 	Change *change = &changes[nchanges];
 	Entry  *entry = &change->row.entry;
 	uint64	near = U64FromFullTransactionId(GetTopFullTransactionIdIfAny());
 
+	Assert(nchanges < FOREST_BATCH);
 	if (inserted ? !TransactionIdIsCurrentTransactionId(version->xmin)
 				 : !TransactionIdIsValid(version->own_xmax))
 		return;
 
 	/* During a build, a deleted version may not have its entry yet. */
-	change->has_values = inserted || building;
+	change->has_values = inserted || !target.ready;
 	if (change->has_values)
 	{
 		if (!row_read(&source->layout, &version->tuple, &change->row))
@@ -272,8 +297,8 @@ add_change(StoreSource *source, Version *version, bool inserted, bool building)
 					  ? xid_widen(version->own_xmax, near)
 					  : 0;
 
-	change->store = source->store;
-	change->generation = source->generation;
+	change->slot = target.slot;
+	change->generation = target.generation;
 	change->subxact = GetCurrentSubTransactionId();
 	change->inserted = inserted;
 	nchanges++;
@@ -281,7 +306,7 @@ add_change(StoreSource *source, Version *version, bool inserted, bool building)
 
 /* Note a deleted tuple, an inserted one, or both, on one page. */
 static void
-note_page(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid, bool building)
+note_page(StoreSource *source, Target target, ItemPointer old_tid, ItemPointer new_tid)
 {
 	Buffer buffer = pin_block(
 		source, ItemPointerGetBlockNumberNoCheck(old_tid != NULL ? old_tid : new_tid));
@@ -300,20 +325,15 @@ note_page(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid, bool bu
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 
 	if (has_old)
-		add_change(source, &old_version, false, building);
+		add_change(source, target, &old_version, false);
 	if (has_new)
-		add_change(source, &new_version, true, building);
+		add_change(source, target, &new_version, true);
 	ReleaseBuffer(buffer);
 }
 
-/*
- * Bring a store in step with tuples that this transaction has just deleted or
- * inserted; any others are ignored.  Either TID may be NULL.  The caller holds
- * RowExclusiveLock, and store_status() has just found the store in use.
- */
-void
-store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid,
-				  bool building)
+static void
+note_tuples(StoreSource *source, Target target, ItemPointer old_tid,
+			ItemPointer new_tid)
 {
 	if (nchanges + 2 > FOREST_BATCH)
 		changes_flush();
@@ -322,11 +342,60 @@ store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid,
 		ItemPointerGetBlockNumberNoCheck(old_tid) !=
 			ItemPointerGetBlockNumberNoCheck(new_tid))
 	{
-		note_page(source, old_tid, NULL, building);
+		note_page(source, target, old_tid, NULL);
 		old_tid = NULL;
 	}
 	if (old_tid != NULL || new_tid != NULL)
-		note_page(source, old_tid, new_tid, building);
+		note_page(source, target, old_tid, new_tid);
+}
+
+/*
+ * This process cannot find out which generations its write concerns.  So it ends all
+ * that there are, in every store, through the one thing that it can reach.
+ */
+static void
+revoke_all_generations(void)
+{
+	uint64 newest = pg_atomic_read_u64(&shared_root->last_generation);
+	uint64 revoked = pg_atomic_read_u64(&shared_root->last_revoked);
+
+	while (revoked < newest && !pg_atomic_compare_exchange_u64(
+								   &shared_root->last_revoked, &revoked, newest))
+		;
+}
+
+/*
+ * Bring a store in step with tuples that this transaction has just deleted or inserted;
+ * any others are ignored.  Either TID may be NULL.  The caller holds RowExclusiveLock,
+ * so its fingerprint is current, and trees with another one are out of date.
+ */
+void
+store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
+{
+	Store *store = source->store;
+
+	if (unlikely(!store_find(store)))
+	{
+		if (shared_root != NULL)
+			revoke_all_generations();
+		else
+			root_note_unseen_write();
+		return;
+	}
+
+	for (int i = 0; i < STORE_SLOTS && store->shared != NULL; i++)
+	{
+		Slot  *slot = &store->slots[i];
+		uint64 generation = slot_generation(slot);
+
+		if (generation == 0)
+			continue;
+		if (likely(store_match(source, i) == generation))
+			note_tuples(source, (Target){slot, generation, slot_is_ready(slot)},
+						old_tid, new_tid);
+		else
+			slot_discard(slot, generation);
+	}
 
 	if (unlikely(committing))
 		changes_flush();

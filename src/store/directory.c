@@ -2,9 +2,10 @@
  * directory.c
  *		Finding, creating and dropping the headers of stores.
  *
- * The directory maps a database and a trigger to a header.  Each backend caches
- * its lookups in handles, and repeats one only after the directory's epoch has
- * moved.  A writer never creates anything here, so it cannot run out of room.
+ * The directory is a shared hash table from a database and a trigger to a header.  It
+ * and the headers are in a dynamic shared area of their own, so that no header keeps a
+ * large segment alive.  Each backend caches its lookups in handles, and repeats one
+ * only after the directory's epoch has moved.  A writer never creates anything here.
  */
 #include "postgres.h"
 
@@ -13,11 +14,112 @@
 #include "catalog/pg_trigger.h"
 #include "utils/fmgroids.h"
 #include "utils/hsearch.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
+#include "utils/timestamp.h"
 
 #include "store/store_private.h"
 
-static HTAB *handles;
+/* On average, a build checks this many stores to see whether their maps are gone. */
+#define PRUNED_PER_BUILD 16
+
+/* After failing to map the directory, a process waits this long to try again. */
+#define ATTACH_RETRY_MS 1000
+
+typedef struct DirectoryEntry
+{
+	StoreKey	key;
+	dsa_pointer header; /* a StoreShared, or invalid */
+} DirectoryEntry;
+
+static dsa_area		*area;
+static dshash_table *directory;
+static TimestampTz	 attach_failed_at;
+static HTAB			*handles;
+
+/*
+ * Attach to the directory, creating it if need be.  Until the mapping is pinned, an
+ * error undoes everything.
+ */
+static void
+attach_directory(void)
+{
+	SharedRoot		 *root = shared_root;
+	dshash_parameters parameters = {.key_size = sizeof(StoreKey),
+									.entry_size = sizeof(DirectoryEntry),
+									.compare_function = dshash_memcmp,
+									.hash_function = dshash_memhash,
+									.tranche_id = root->tranche,
+									DSHASH_COPY_BYTES};
+	MemoryContext	  caller;
+	dshash_table	 *table;
+
+	if (directory != NULL)
+		return;
+	fault_point(FAULT_DIRECTORY);
+
+	caller = MemoryContextSwitchTo(TopMemoryContext);
+	LWLockAcquire(&root->directory_lock, LW_EXCLUSIVE);
+	if (root->directory != InvalidDsaPointer)
+	{
+		area = dsa_attach(root->directory_area);
+		table = dshash_attach(area, &parameters, root->directory, NULL);
+	}
+	else
+	{
+		area = dsa_create(root->tranche);
+		table = dshash_create(area, &parameters, NULL);
+		dsa_pin(area);
+		root->directory_area = dsa_get_handle(area);
+		root->directory = dshash_get_hash_table_handle(table);
+	}
+	LWLockRelease(&root->directory_lock);
+	MemoryContextSwitchTo(caller);
+
+	dsa_pin_mapping(area);
+	directory = table;
+}
+
+/* Any use of the directory may map a segment of its area, and so may fail. */
+static bool
+use_directory(void (*action)(void *), void *arg)
+{
+	if (attach_failed_at != 0 &&
+		!TimestampDifferenceExceeds(attach_failed_at, GetCurrentTimestamp(),
+									ATTACH_RETRY_MS))
+		return false;
+	if (run_guarded(action, arg))
+		return true;
+	attach_failed_at = GetCurrentTimestamp();
+	return false;
+}
+
+static bool
+directory_exists(void)
+{
+	return root_attach() && pg_atomic_read_u64(&shared_root->directory_epoch) != 0;
+}
+
+/* Point a handle at a header, or at none. */
+static void
+set_header(Store *store, StoreShared *shared)
+{
+	if (shared == store->shared)
+		return;
+	store->shared = shared;
+	for (int i = 0; i < STORE_SLOTS; i++)
+	{
+		Slot *slot = &store->slots[i];
+
+		arena_detach(&slot->forest.arena);
+		*slot = (Slot){.store = store};
+		if (shared != NULL)
+		{
+			slot->shared = &shared->slots[i];
+			forest_attach(&slot->forest, &slot->shared->forest, &segments_host);
+		}
+	}
+}
 
 /* rel is the trigger's table, or NULL if only the counters are needed. */
 Store *
@@ -51,83 +153,79 @@ store_close_handles(void)
 		return;
 	hash_seq_init(&scan, handles);
 	while ((store = hash_seq_search(&scan)) != NULL)
-		arena_detach(&store->forest.arena);
+		set_header(store, NULL);
 	hash_destroy(handles);
 	handles = NULL;
 }
 
-/* The store's header, or NULL. */
-StoreShared *
-store_find(Store *store)
+static void
+look_up(void *arg)
 {
-	uint64			epoch = pg_atomic_read_u64(&shmem_root()->epoch);
+	Store		   *store = arg;
+	uint64			epoch = pg_atomic_read_u64(&shared_root->directory_epoch);
 	StoreKey		key = {MyDatabaseId, store->trigger};
 	StoreShared	   *shared = NULL;
 	DirectoryEntry *entry;
 
-	if (likely(epoch == store->epoch) || !shmem_attach(false))
-		return store->shared;
-
-	entry = dshash_find(shmem_directory, &key, false);
+	attach_directory();
+	entry = dshash_find(directory, &key, false);
 	if (entry != NULL)
 	{
-		shared = dsa_get_address(shmem_directory_area, entry->header);
-		dshash_release_lock(shmem_directory, entry);
+		shared = dsa_get_address(area, entry->header);
+		dshash_release_lock(directory, entry);
 	}
-	if (shared != store->shared)
-	{
-		arena_detach(&store->forest.arena);
-		if (shared != NULL)
-			forest_attach(&store->forest, &shared->forest, &shmem_host);
-		store->shared = shared;
-	}
+	set_header(store, shared);
 	store->epoch = epoch;
-	return shared;
 }
 
+/*
+ * Bring store->shared up to date; it is NULL if the store has no header.  False if this
+ * process cannot reach the directory, and so cannot tell.  The caller holds no LWLock.
+ */
+bool
+store_find(Store *store)
+{
+	if (unlikely(shared_root == NULL) && !root_attach())
+		return false;
+	return likely(pg_atomic_read_u64(&shared_root->directory_epoch) == store->epoch) ||
+		   use_directory(look_up, store);
+}
+
+/* A header that belongs to no store.  Its slots are empty. */
 static dsa_pointer
 allocate_header(void)
 {
-	ShmemRoot	*root = shmem_root();
+	SharedRoot	*root = shared_root;
 	dsa_pointer	 header;
 	StoreShared *shared;
 
-	LWLockAcquire(&root->lock, LW_EXCLUSIVE);
+	LWLockAcquire(&root->directory_lock, LW_EXCLUSIVE);
 	header = root->free_headers;
 	if (DsaPointerIsValid(header))
-		root->free_headers =
-			((StoreShared *) dsa_get_address(shmem_directory_area, header))->next_free;
-	LWLockRelease(&root->lock);
+		root->free_headers = ((StoreShared *) dsa_get_address(area, header))->next_free;
+	LWLockRelease(&root->directory_lock);
 	if (DsaPointerIsValid(header))
 		return header;
 
-	header = dsa_allocate0(shmem_directory_area, sizeof(StoreShared));
-	shared = dsa_get_address(shmem_directory_area, header);
+	header = dsa_allocate0(area, sizeof(StoreShared));
+	shared = dsa_get_address(area, header);
+	for (int i = 0; i < STORE_SLOTS; i++)
+		slot_initialize(&shared->slots[i], root->tranche);
 	LWLockInitialize(&shared->lock, root->tranche);
-	LWLockInitialize(&shared->gate, root->tranche);
-	pg_atomic_init_u32(&shared->writer_waiting, 0);
-	pg_atomic_init_u32(&shared->paused_scans, 0);
-	pg_atomic_init_u32(&shared->building, 0);
-	pg_atomic_init_u64(&shared->generation, 0);
 	pg_atomic_init_u64(&shared->scans, 0);
 	pg_atomic_init_u64(&shared->fallback_scans, 0);
 	return header;
 }
 
-/* Empty a header and give it to this key. */
-static StoreShared *
-assign_header(dsa_pointer header, StoreKey key)
+static void
+set_key(StoreShared *shared, StoreKey key)
 {
-	StoreShared *shared = dsa_get_address(shmem_directory_area, header);
-
 	LWLockAcquire(&shared->lock, LW_EXCLUSIVE);
-	store_clear(shared);
 	shared->key = key;
-	shared->retry_time = 0;
+	shared->shortage.active = false;
 	pg_atomic_write_u64(&shared->scans, 0);
 	pg_atomic_write_u64(&shared->fallback_scans, 0);
 	LWLockRelease(&shared->lock);
-	return shared;
 }
 
 static void
@@ -138,30 +236,36 @@ create_header(void *arg)
 	bool			found;
 
 	fault_point(FAULT_ATTACH);
-	(void) shmem_attach(true);
-	entry = dshash_find_or_insert(shmem_directory, &key, &found);
+	attach_directory();
+	entry = dshash_find_or_insert(directory, &key, &found);
 	if (!found)
+	{
 		entry->header = InvalidDsaPointer;
+		pg_atomic_fetch_add_u32(&shared_root->stores, 1);
+	}
 	if (!DsaPointerIsValid(entry->header))
 	{
 		dsa_pointer header = allocate_header();
 
-		(void) assign_header(header, key);
+		set_key(dsa_get_address(area, header), key);
 		entry->header = header;
-		pg_atomic_fetch_add_u64(&shmem_root()->epoch, 1);
+		pg_atomic_fetch_add_u64(&shared_root->directory_epoch, 1);
 	}
-	dshash_release_lock(shmem_directory, entry);
+	dshash_release_lock(directory, entry);
+	look_up(arg);
 }
 
-/* NULL if there is no room even for a header. */
+/* The store's header, or NULL if there is no room even for that. */
 StoreShared *
 store_find_or_create(Store *store)
 {
-	if (unlikely(store_find(store) == NULL) && shmem_guard(create_header, store))
-		return store_find(store);
+	if (!store_find(store) ||
+		(unlikely(store->shared == NULL) && !run_guarded(create_header, store)))
+		return NULL;
 	return store->shared;
 }
 
+/* Count a query for planemaps.  This creates the header if need be. */
 void
 store_count_scan(Store *store, bool fallback)
 {
@@ -171,65 +275,86 @@ store_count_scan(Store *store, bool fallback)
 		pg_atomic_fetch_add_u64(fallback ? &shared->fallback_scans : &shared->scans, 1);
 }
 
+/*
+ * Take a store out of the directory.  Its generations must end before the epoch moves,
+ * because from then on no writer finds them.
+ */
 static void
-drop_key(StoreKey key)
+remove_entry(void *arg)
 {
-	ShmemRoot	   *root = shmem_root();
-	DirectoryEntry *entry = dshash_find(shmem_directory, &key, true);
+	SharedRoot	   *root = shared_root;
+	Store			store = {0};
+	DirectoryEntry *entry;
+	dsa_pointer		header;
 
+	attach_directory();
+	entry = dshash_find(directory, arg, true);
 	if (entry == NULL)
 		return;
-	if (DsaPointerIsValid(entry->header))
+	header = entry->header;
+	if (DsaPointerIsValid(header))
 	{
-		StoreShared *shared =
-			assign_header(entry->header, (StoreKey){InvalidOid, InvalidOid});
+		set_header(&store, dsa_get_address(area, header));
+		set_key(store.shared, (StoreKey){InvalidOid, InvalidOid});
+		for (int i = 0; i < STORE_SLOTS; i++)
+			slot_retire(&store.slots[i], slot_generation(&store.slots[i]));
 
-		LWLockAcquire(&root->lock, LW_EXCLUSIVE);
-		shared->next_free = root->free_headers;
-		root->free_headers = entry->header;
-		LWLockRelease(&root->lock);
+		LWLockAcquire(&root->directory_lock, LW_EXCLUSIVE);
+		store.shared->next_free = root->free_headers;
+		root->free_headers = header;
+		LWLockRelease(&root->directory_lock);
 	}
-	pg_atomic_fetch_add_u64(&root->epoch, 1);
-	dshash_delete_entry(shmem_directory, entry);
-	shmem_trim(true);
+	pg_atomic_fetch_add_u64(&root->directory_epoch, 1);
+	pg_atomic_fetch_sub_u32(&root->stores, 1);
+	dshash_delete_entry(directory, entry);
+
+	for (int i = 0; i < STORE_SLOTS && store.shared != NULL; i++)
+		(void) slot_reclaim(&store.slots[i]);
+	set_header(&store, NULL);
+	segments_trim(true);
 }
 
-/* A copy of every key, to work on with no lock held. */
-static List *
-list_keys(void)
+static void
+copy_keys(void *arg)
 {
-	List			 *keys = NIL;
+	List			**keys = arg;
 	dshash_seq_status scan;
 	DirectoryEntry	 *entry;
 
-	if (!shmem_attach(false))
-		return NIL;
-	dshash_seq_init(&scan, shmem_directory, false);
+	attach_directory();
+	dshash_seq_init(&scan, directory, false);
 	while ((entry = dshash_seq_next(&scan)) != NULL)
-		keys = lappend(keys,
-					   memcpy(palloc(sizeof(StoreKey)), &entry->key, sizeof(StoreKey)));
+		*keys = lappend(
+			*keys, memcpy(palloc(sizeof(StoreKey)), &entry->key, sizeof(StoreKey)));
 	dshash_seq_term(&scan);
-	return keys;
+}
+
+/* A copy of every StoreKey, to work on with no lock held. */
+static List *
+list_keys(void)
+{
+	List *keys = NIL;
+
+	return directory_exists() && use_directory(copy_keys, &keys) ? keys : NIL;
 }
 
 /* Drop one store or, with no trigger, all of a database's. */
 void
 store_drop(Oid database, Oid trigger)
 {
+	StoreKey  one = {database, trigger};
 	ListCell *cell;
 
 	if (OidIsValid(trigger))
 	{
-		if (shmem_attach(false))
-			drop_key((StoreKey){database, trigger});
+		if (directory_exists())
+			(void) use_directory(remove_entry, &one);
 		return;
 	}
 	foreach(cell, list_keys())
 	{
-		StoreKey *key = lfirst(cell);
-
-		if (key->database == database)
-			drop_key(*key);
+		if (((StoreKey *) lfirst(cell))->database == database)
+			(void) use_directory(remove_entry, lfirst(cell));
 	}
 }
 
@@ -250,9 +375,12 @@ trigger_exists(Oid trigger)
 	return found;
 }
 
-/* Drop the stores of databases, and of this database's maps, that are gone. */
+/*
+ * Drop the stores of databases, and of this database's maps, that are gone.  No hook
+ * sees every DROP, because the session that runs it may not have loaded the library.
+ */
 void
-store_sweep(void)
+store_prune(void)
 {
 	List	 *keys = list_keys();
 	ListCell *cell;
@@ -261,10 +389,23 @@ store_sweep(void)
 	{
 		StoreKey *key = lfirst(cell);
 
+		CHECK_FOR_INTERRUPTS();
 		if (key->database == MyDatabaseId
 				? !trigger_exists(key->trigger)
 				: !SearchSysCacheExists1(DATABASEOID, ObjectIdGetDatum(key->database)))
-			drop_key(*key);
+			(void) use_directory(remove_entry, key);
 	}
 	list_free_deep(keys);
+}
+
+/* Call this for each build.  Pruning each time would make many partitions quadratic. */
+void
+store_prune_now_and_then(void)
+{
+	if (pg_atomic_add_fetch_u32(&shared_root->builds, 1) >
+		pg_atomic_read_u32(&shared_root->stores) / PRUNED_PER_BUILD)
+	{
+		pg_atomic_write_u32(&shared_root->builds, 0);
+		store_prune();
+	}
 }

@@ -10,6 +10,7 @@
  *	cancel		cancel the query
  *	terminate	end the session
  *	wait		wait for advisory lock 0, at a point outside the store's lock
+ *	on			do what fault.h says of this point
  */
 #include "postgres.h"
 
@@ -30,14 +31,16 @@ typedef enum FaultAction
 	ACTION_FULL,
 	ACTION_CANCEL,
 	ACTION_TERMINATE,
-	ACTION_WAIT
+	ACTION_WAIT,
+	ACTION_ON
 } FaultAction;
 
-static const char *const point_names[] = {"",		"sync",	 "flush", "settle",
-										  "scan",	"pause", "build", "build_end",
-										  "attach", "grow",	 NULL};
+static const char *const point_names[] = {
+	"",		 "sync",	  "flush",		 "settle", "scan",
+	"pause", "build",	  "build_end",	 "attach", "grow",
+	"map",	 "directory", "other_build", "damage", NULL};
 static const char *const action_names[] = {"",			"error", "full", "cancel",
-										   "terminate", "wait",	 NULL};
+										   "terminate", "wait",	 "on",	 NULL};
 
 FaultPoint fault_armed = FAULT_NONE;
 
@@ -70,7 +73,8 @@ parse_setting(const char *text, FaultPoint *point, FaultAction *action, long *pa
 	*point = read_word(&text, point_names);
 	*action = read_word(&text, action_names);
 	*passes = strtol(text, &end, 10);
-	return *end == '\0' && (*point == FAULT_NONE) == (*action == ACTION_NONE);
+	return *end == '\0' && (*point == FAULT_NONE) == (*action == ACTION_NONE) &&
+		   (*point >= FAULT_OTHER_BUILD) == (*action == ACTION_ON);
 }
 
 static bool
@@ -93,10 +97,10 @@ assign_setting(const char *value, void *extra)
 void
 fault_init(void)
 {
-	DefineCustomStringVariable("planetree.inject_fault",
-							   "Makes a step of planetree fail, for tests.", NULL,
-							   &setting, "", PGC_SUSET, GUC_NOT_IN_SAMPLE,
-							   check_setting, assign_setting, NULL);
+	DefineCustomStringVariable(
+		"planetree.inject_fault", "Makes a step of planetree fail, for tests.", NULL,
+		&setting, "", PGC_SUSET, GUC_NOT_IN_SAMPLE | GUC_ALLOW_IN_PARALLEL,
+		check_setting, assign_setting, NULL);
 }
 
 static void
@@ -111,6 +115,14 @@ wait_for_advisory_lock(void)
 	(void) LockRelease(&tag, ShareLock, false);
 }
 
+/* The N of the setting. */
+int
+fault_number(void)
+{
+	return (int) passes_left;
+}
+
+/* The armed point has been reached. */
 void
 fault_strike(void)
 {

@@ -64,14 +64,6 @@ row_fields(const RowLayout *layout)
 	return fields & ~FIELD_NOT_IN_ENTRY;
 }
 
-static inline int64
-as_integer(Datum value, Oid type)
-{
-	if (type == INT8OID)
-		return DatumGetInt64(value);
-	return type == INT4OID ? DatumGetInt32(value) : DatumGetInt16(value);
-}
-
 /* NULL counts as 0. */
 static inline int64
 read_integer(const RowLayout *layout, HeapTuple tuple, ColumnRole role, bool *isnull)
@@ -82,7 +74,7 @@ read_integer(const RowLayout *layout, HeapTuple tuple, ColumnRole role, bool *is
 	if (layout->attnums[role] == 0)
 		return 0;
 	value = heap_getattr(tuple, layout->attnums[role], layout->desc, isnull);
-	return *isnull ? 0 : as_integer(value, layout->types[role]);
+	return *isnull ? 0 : row_integer(value, layout->types[role]);
 }
 
 /* NULL, NaN and negative count as 0. */
@@ -104,7 +96,7 @@ read_reach(const RowLayout *layout, HeapTuple tuple)
 	else if (type == NUMERICOID)
 		reach = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
 	else
-		reach = (double) as_integer(value, type);
+		reach = (double) row_integer(value, type);
 	return reach > 0 ? reach : 0;
 }
 

@@ -7,7 +7,7 @@
 
 #include "access/htup.h"
 #include "access/tupdesc.h"
-#include "storage/itemptr.h"
+#include "catalog/pg_type.h"
 
 #include "core/trees/forest.h"
 
@@ -45,10 +45,13 @@ role_field(ColumnRole role)
 	return fields[role];
 }
 
-static inline void
-key_to_tid(int64 key, ItemPointer tid)
+/* The value of a column whose base type is one of the integers. */
+static inline int64
+row_integer(Datum value, Oid type)
 {
-	ItemPointerSet(tid, (BlockNumber) (key >> 16), (OffsetNumber) (key & 0xffff));
+	if (type == INT8OID)
+		return DatumGetInt64(value);
+	return type == INT4OID ? DatumGetInt32(value) : DatumGetInt16(value);
 }
 
 extern const char *role_name(ColumnRole role);

@@ -2,7 +2,7 @@
  * settle.c
  *		Taking xids out of entries once no snapshot can care about them.
  *
- * Every xid written to an entry is queued with the entry's key.  When the xid
+ * Every xid written to an entry is queued with the entry's TID.  When the xid
  * falls behind every snapshot, a committed xmin or an aborted xmax is cleared,
  * and an aborted xmin or a committed xmax removes the entry.  So commit, abort
  * and PREPARE need no code, and old versions go as fast as new ones come.
@@ -15,10 +15,6 @@
 #include "store/store_private.h"
 
 #define BLOCK_RECORDS 127
-#define FATE_CACHE_SIZE 4096
-
-/* Entries settled under one hold of the lock by store_settle_all(). */
-#define SETTLE_ALL_BATCH 1024
 
 typedef struct XidRecord
 {
@@ -35,53 +31,29 @@ typedef struct QueueBlock
 	XidRecord records[BLOCK_RECORDS];
 } QueueBlock;
 
-/* How a finished transaction ended.  Being 64 bits wide, a cached xid never lies. */
-XidFate
-xid_fate(uint64 xid)
-{
-	static uint64 cache[FATE_CACHE_SIZE];
-	uint64		 *cached = &cache[xid % FATE_CACHE_SIZE];
-	uint64		  next;
-	XidFate		  fate = XID_FORGOTTEN;
-
-	if (likely(*cached >> 1 == xid))
-		return *cached & 1 ? XID_COMMITTED : XID_ABORTED;
-
-	next = U64FromFullTransactionId(ReadNextFullTransactionId());
-	LWLockAcquire(XactTruncationLock, LW_SHARED);
-	if (xid >= xid_widen(TransamVariables->oldestClogXid, next))
-	{
-		fate =
-			TransactionIdDidCommit((TransactionId) xid) ? XID_COMMITTED : XID_ABORTED;
-		*cached = xid << 1 | (fate == XID_COMMITTED);
-	}
-	LWLockRelease(XactTruncationLock);
-	return fate;
-}
-
 static QueueBlock *
-block_at(const Store *store, ArenaRef ref)
+block_at(const Slot *slot, ArenaRef ref)
 {
-	return arena_at(&store->forest.arena, ref);
+	return arena_at(&slot->forest.arena, ref);
 }
 
 /* Make sure that the last block has room for two more records. */
 static bool
-queue_reserve(Store *store)
+queue_reserve(Slot *slot)
 {
-	XidQueue *queue = &store->shared->queue;
+	XidQueue *queue = &slot->shared->queue;
 	ArenaRef  ref;
 
 	if (queue->tail != ARENA_NULL &&
-		block_at(store, queue->tail)->end + 2 <= BLOCK_RECORDS)
+		block_at(slot, queue->tail)->end + 2 <= BLOCK_RECORDS)
 		return true;
-	ref = arena_alloc(&store->forest.arena, sizeof(QueueBlock));
+	ref = arena_alloc(&slot->forest.arena, sizeof(QueueBlock));
 	if (ref == ARENA_NULL)
 		return false;
 
-	memset(block_at(store, ref), 0, offsetof(QueueBlock, records));
+	memset(block_at(slot, ref), 0, offsetof(QueueBlock, records));
 	if (queue->tail != ARENA_NULL)
-		block_at(store, queue->tail)->next = ref;
+		block_at(slot, queue->tail)->next = ref;
 	else
 		queue->head = ref;
 	queue->tail = ref;
@@ -89,44 +61,49 @@ queue_reserve(Store *store)
 }
 
 static void
-queue_push(Store *store, uint64 xid, const Entry *entry)
+queue_push(Slot *slot, uint64 xid, const Entry *entry)
 {
-	XidQueue   *queue = &store->shared->queue;
-	QueueBlock *block = block_at(store, queue->tail);
+	XidQueue   *queue = &slot->shared->queue;
+	QueueBlock *block = block_at(slot, queue->tail);
 
+	Assert(block->end < BLOCK_RECORDS);
 	block->records[block->end++] = (XidRecord){xid, entry->block, entry->offset};
 	queue->length++;
 }
 
 /* Add or replace an entry.  False, with no change, for lack of room. */
 bool
-store_put(Store *store, const ForestRow *row)
+slot_put(Slot *slot, const ForestRow *row)
 {
 	const Entry *entry = &row->entry;
 
-	if (((entry->xmin | entry->xmax) != 0 && !queue_reserve(store)) ||
-		!forest_put(&store->forest, row))
+	AssertSlotLockedExclusively(slot);
+	if (((entry->xmin | entry->xmax) != 0 && !queue_reserve(slot)) ||
+		!forest_put(&slot->forest, row))
 		return false;
 	if (entry->xmin != 0)
-		queue_push(store, entry->xmin, entry);
+		queue_push(slot, entry->xmin, entry);
 	if (entry->xmax != 0)
-		queue_push(store, entry->xmax, entry);
+		queue_push(slot, entry->xmax, entry);
 	return true;
 }
 
+/* Mark an entry as deleted by a transaction.  False, with no change, for lack of room. */
 bool
-store_set_xmax(Store *store, Entry *entry, uint64 xmax)
+slot_set_xmax(Slot *slot, Entry *entry, uint64 xmax)
 {
-	if (!queue_reserve(store))
+	AssertSlotLockedExclusively(slot);
+	Assert(xmax != 0);
+	if (!queue_reserve(slot))
 		return false;
 	entry->xmax = xmax;
-	queue_push(store, xmax, entry);
+	queue_push(slot, xmax, entry);
 	return true;
 }
 
 /* How many records at the head of a block are behind every snapshot. */
 static int
-count_ripe(const Store *store, const QueueBlock *block)
+count_ripe(const Slot *slot, const QueueBlock *block)
 {
 	uint64 ripe = 0;
 	int	   count;
@@ -137,27 +114,27 @@ count_ripe(const Store *store, const QueueBlock *block)
 
 		if (record->xid > ripe)
 		{
-			if (!GlobalVisTestIsRemovableFullXid(store->horizon,
+			if (!GlobalVisTestIsRemovableFullXid(slot->store->horizon,
 												 FullTransactionIdFromU64(record->xid)))
 				break;
 			ripe = record->xid;
 		}
 		__builtin_prefetch(
-			forest_tid_slot(&store->forest, record->block, record->offset));
+			forest_tid_slot(&slot->forest, record->block, record->offset));
 	}
 	return count;
 }
 
 /* False if an xid is too old to look up. */
 static bool
-settle_records(Store *store, const XidRecord *records, int count)
+settle_records(Slot *slot, const XidRecord *records, int count)
 {
 	Entry *entries[FOREST_BATCH];
 	int	   ndead = 0;
 
 	for (int i = 0; i < count; i++)
 	{
-		entries[i] = forest_find(&store->forest, records[i].block, records[i].offset);
+		entries[i] = forest_find(&slot->forest, records[i].block, records[i].offset);
 		__builtin_prefetch(entries[i], 1);
 	}
 	for (int i = 0; i < count; i++)
@@ -184,24 +161,26 @@ settle_records(Store *store, const XidRecord *records, int count)
 			entry->xmax = 0;
 	}
 	fault_point(FAULT_SETTLE);
-	forest_remove(&store->forest, entries, ndead);
+	forest_remove(&slot->forest, entries, ndead);
 	return true;
 }
 
-static bool
-settle(Store *store, int64 budget)
+/* Settle about budget xids.  False, with the work half done, if one is too old to look up. */
+bool
+slot_settle(Slot *slot, int64 budget)
 {
-	XidQueue *queue = &store->shared->queue;
+	XidQueue *queue = &slot->shared->queue;
 
+	AssertSlotLockedExclusively(slot);
 	while (budget > 0 && queue->head != ARENA_NULL)
 	{
 		ArenaRef	head = queue->head;
-		QueueBlock *block = block_at(store, head);
-		int			count = count_ripe(store, block);
+		QueueBlock *block = block_at(slot, head);
+		int			count = count_ripe(slot, block);
 
 		if (count == 0 && block->first < block->end)
 			break;
-		if (!settle_records(store, &block->records[block->first], count))
+		if (!settle_records(slot, &block->records[block->first], count))
 			return false;
 		block->first += count;
 		queue->length -= count;
@@ -212,69 +191,18 @@ settle(Store *store, int64 budget)
 			queue->head = block->next;
 			if (queue->head == ARENA_NULL)
 				queue->tail = ARENA_NULL;
-			arena_free(&store->forest.arena, head);
+			arena_free(&slot->forest.arena, head);
 		}
 	}
 	return true;
 }
 
-/*
- * Settle, tend and compact about budget entries each, then release the exclusive lock.
- * False if the store is gone.
- *
- * Nothing is settled during a build: the builder could bring a removed version
- * back from a page that it read earlier.
- */
+/* Is there an xid that slot_settle() would take? */
 bool
-store_maintain(Store *store, uint64 generation, int64 budget)
+slot_can_settle(const Slot *slot)
 {
-	StoreShared *shared = store->shared;
+	const XidQueue *queue = &slot->shared->queue;
 
-	if (!pg_atomic_read_u32(&shared->building) && !settle(store, budget))
-	{
-		store_clear(shared);
-		LWLockRelease(&shared->lock);
-		return false;
-	}
-	shared->forest.may_compact = shared->queue.length <= shared->forest.count;
-	while (pg_atomic_read_u32(&shared->paused_scans) == 0 &&
-		   !forest_tend(&store->forest, budget))
-	{
-		if (!store_make_room(store, generation))
-			return false;
-	}
-	store_unlock(store);
-	if (unlikely(shmem_released))
-		shmem_trim(false);
-	return true;
-}
-
-/* Do all the settling, tending and compacting that can be done now. */
-void
-store_settle_all(StoreSource *source, Relation rel)
-{
-	Store *store = source->store;
-	int64  rounds = -1;
-
-	changes_flush();
-	(void) GetOldestNonRemovableTransactionId(rel); /* brings the horizon up to date */
-
-	/* Busy writers must not keep us here, so allow for what there is at first. */
-	while (rounds != 0 && store_lock(store, source->generation, LW_EXCLUSIVE))
-	{
-		const StoreShared *shared = store->shared;
-		uint64			   work = shared->queue.length + 4 * shared->forest.count +
-					  shared->forest.arena.reserved_bytes / 64;
-
-		if (rounds < 0)
-			rounds = (int64) (work / SETTLE_ALL_BATCH) + 2;
-		if (!store_is_untidy(shared) &&
-			(shared->queue.length == 0 ||
-			 count_ripe(store, block_at(store, shared->queue.head)) == 0))
-			rounds = 1;
-		if (!store_maintain(store, source->generation, SETTLE_ALL_BATCH))
-			break;
-		rounds--;
-		CHECK_FOR_INTERRUPTS();
-	}
+	AssertSlotLocked(slot);
+	return queue->length > 0 && count_ripe(slot, block_at(slot, queue->head)) > 0;
 }

@@ -2,8 +2,10 @@
  * store.h
  *		One map's trees for one heap, shared by all backends.
  *
- * The heap is the truth, and a store is a cache of it.  Any backend may discard
- * one at any time, so every function that reads one can fail.  See README.
+ * The heap is the truth, and a store is a cache of it.  Any backend may discard or
+ * replace its trees at any time.  So a caller never opens a store and then uses it.
+ * Each call says which heap and triggers it means, checks that under the lock, and
+ * returns false if no finished trees fit.  See README.
  */
 #ifndef PLANETREE_STORE_H
 #define PLANETREE_STORE_H
@@ -19,9 +21,24 @@
 /* A map has one trigger each for INSERT, UPDATE and DELETE. */
 #define MAP_TRIGGERS 3
 
-/* What must stay the same for the triggers to have seen every change. */
+/* A store has a slot for the trees that serve, and one for their replacement. */
+#define STORE_SLOTS 2
+
+/* Tells a database from an earlier one that had its OID. */
+typedef struct DatabaseMark
+{
+	uint64 inode;
+	int64  seconds;
+	int64  nanoseconds;
+} DatabaseMark;
+
+/*
+ * What must stay the same for the triggers to have seen every change.  Fingerprints
+ * are compared as bytes, so start with one that is all zeroes.
+ */
 typedef struct Fingerprint
 {
+	DatabaseMark   database;
 	Oid			   relid;
 	RelFileLocator locator;
 	Oid			   triggers[MAP_TRIGGERS];
@@ -38,17 +55,23 @@ typedef struct StoreSource
 	Fingerprint fingerprint;
 	RowLayout	layout;
 	double		extent;		  /* 0 to adapt */
-	uint64		generation;	  /* of the store, when it last had this fingerprint */
 	BlockNumber known_blocks; /* the heap has had at least this many */
+
+	/*
+	 * For each slot, a generation that was found to have this fingerprint.  That
+	 * stays true, because a generation's fingerprint never changes.  It does not say
+	 * that the generation is still there, or that it is ready.
+	 */
+	uint64 matched[STORE_SLOTS];
 } StoreSource;
 
+/* How a store was a moment ago.  Use it to choose what to try, not to trust it. */
 typedef enum StoreStatus
 {
 	STORE_READY,
-	STORE_EMPTY,
-	STORE_BUILDING,
-	STORE_MISMATCH, /* it has another fingerprint */
-	STORE_NO_MEMORY /* it ran out a short while ago */
+	STORE_UNBUILT,	/* it is empty, partly built, or has another fingerprint */
+	STORE_RETRY,	/* it ran out of memory, and it is time to look for room */
+	STORE_NO_MEMORY /* it ran out, and it is too soon to look */
 } StoreStatus;
 
 typedef struct StoreUsage
@@ -62,19 +85,27 @@ typedef struct StoreUsage
 typedef struct PlaneInfo
 {
 	PlaneName name;
-	Frame	  frame;
 	uint64	  entries;
 	uint64	  bytes;
 	bool	  settled; /* every entry is visible to everyone */
 } PlaneInfo;
 
-/* This session's work. */
+/* Roughly how many entries a region holds, and how many there are in all. */
+typedef struct StoreEstimate
+{
+	double inside;
+	double entries;
+} StoreEstimate;
+
+/* This session's work.  The times are kept while planetree.track_lock_timing is on. */
 typedef struct StoreStats
 {
 	uint64 nodes;
 	uint64 entries;
 	double shared_seconds;
 	double exclusive_seconds;
+	uint64 holds;		 /* of a lock, since these two were last reset */
+	double longest_hold; /* in seconds */
 } StoreStats;
 
 extern StoreStats store_stats;
@@ -84,34 +115,48 @@ extern Store *store_handle(Oid trigger, Relation rel);
 extern void	  store_close_handles(void);
 extern void	  store_count_scan(Store *store, bool fallback);
 extern void	  store_drop(Oid database, Oid trigger);
-extern void	  store_sweep(void);
+extern void	  store_prune(void);
 
 /* store.c */
-extern StoreStatus store_status(StoreSource *source);
-extern void		   store_reset(Store *store);
-extern void		   store_add_usage(Store *store, StoreUsage *usage);
+extern DatabaseMark store_database_mark(void);
+extern bool			stores_are_usable(void);
+extern StoreStatus	store_status(StoreSource *source);
+extern bool			store_is_rebuilding(const StoreSource *source);
+extern void			store_reset(Store *store);
+extern void			store_add_usage(Store *store, StoreUsage *usage);
 
-/* build.c */
-extern StoreStatus store_build(StoreSource *source, Relation rel, bool wait);
+/* build.c: the last three need the build lock, and a snapshot that is held. */
+extern bool		   store_lock_build(const StoreSource *source, bool wait);
+extern void		   store_unlock_build(const StoreSource *source);
+extern StoreStatus store_build(StoreSource *source, Relation rel);
+extern void		   store_rebuild(StoreSource *source, Relation rel);
+extern void store_continue_rebuild(StoreSource *source, Relation rel, bool to_the_end);
 
 /* changes.c */
 extern void store_note_write(void);
 extern void store_note_change(StoreSource *source, ItemPointer old_tid,
-							  ItemPointer new_tid, bool building);
+							  ItemPointer new_tid);
+
+/* Counts this backend's writes to tracked tables. */
+extern uint64 store_writes;
 
 /* scan.c */
 extern void *search_resize(void *memory, size_t size);
 extern bool	 store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
 						  Search *search);
-extern bool	 store_list_planes(StoreSource *source, List **planes);
-extern bool	 store_estimate(StoreSource *source, const PlaneName *plane,
-							const GeomBox *box, double half_width, double *inside,
-							double *total);
-extern bool	 store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row);
-extern const char *store_validate(StoreSource *source);
 
-/* settle.c */
-extern void store_settle_all(StoreSource *source, Relation rel);
+/* inspect.c */
+extern bool	  store_list_planes(StoreSource *source, List **planes);
+extern bool	  store_estimate(StoreSource *source, const PlaneName *plane,
+							 const GeomBox *box, double half_width,
+							 StoreEstimate *estimate);
+extern double store_count_planes(StoreSource *source);
+extern bool	  store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row,
+						  bool *found);
+extern bool	  store_validate(StoreSource *source, const char **damage);
+
+/* maintain.c */
+extern void store_tidy(StoreSource *source, Relation rel);
 
 /* xact.c: changes whenever a transaction ends or a subtransaction aborts. */
 extern uint64 xact_serial;

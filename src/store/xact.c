@@ -14,14 +14,15 @@
 
 uint64 xact_serial = 1;
 
+/* Give up whatever this subtransaction, or a later one, left in hand. */
 static void
 let_go(SubTransactionId from)
 {
 	xact_serial++;
 	changes_forget(from);
 	scan_abort();
-	build_abort(from);
-	shmem_drop_spares();
+	build_abort();
+	segments_drop_spares();
 }
 
 static void
@@ -30,7 +31,10 @@ on_xact(XactEvent event, void *arg)
 	if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
 		changes_commit();
 	else if (event != XACT_EVENT_PARALLEL_PRE_COMMIT)
+	{
 		let_go(TopSubTransactionId);
+		segments_trim(false);
+	}
 }
 
 static void

@@ -173,7 +173,9 @@ sub changer
 	  . $ddl
 	  . steps(0)
 	  . pick('COMMIT;', 'COMMIT;', 'ROLLBACK;')
-	  . q{SELECT 'fault: ' || c::text FROM planemap_check() c;};
+	  . q{SET client_min_messages = error;
+		  SELECT 'fault: ' || c::text FROM planemap_check() c;
+		  RESET client_min_messages;};
 }
 
 # meddler(ACTION, ...) cancels or terminates another session.

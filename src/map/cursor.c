@@ -1,0 +1,292 @@
+/*
+ * cursor.c
+ *		Asking a map: the shared trees if they may answer, and else the table.
+ *
+ * Each search decides that afresh, because trees come and go while a statement runs.
+ * Both ways give the same hits, so a cursor can change between them at any search.
+ */
+#include "postgres.h"
+
+#include "access/heapam.h"
+#include "access/tableam.h"
+#include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/snapmgr.h"
+
+#include "map/cursor.h"
+#include "map/fallback.h"
+#include "map/hits.h"
+
+/* Trees that are discarded this often under one search are not worth the wait. */
+#define MAX_BUILDS 3
+
+/* A ranked query's next batch is this many times as large as its last. */
+#define BATCH_GROWTH 4
+
+/* For a table as SELECT reads it, under whichever snapshot is active at each search. */
+void
+cursor_open_table(MapCursor *cursor, const Map *map)
+{
+	*cursor = (MapCursor){0};
+	access_init(&cursor->access, map, SCOPE_TABLE, true);
+}
+
+/*
+ * For one heap, under one snapshot.  The caller sees to privileges and policies, and
+ * keeps rel open.  If the map is gone or has another item column, the heap is read.
+ */
+void
+cursor_open_heap(MapCursor *cursor, Relation rel, const char *name, AttrNumber item,
+				 Snapshot snapshot)
+{
+	const Map *map = catalog_find(rel, name);
+
+	if (map != NULL && map->source.layout.attnums[COLUMN_ITEM] != item)
+		map = NULL;
+	*cursor = (MapCursor){.rel = rel, .item = item, .snapshot = snapshot};
+	access_init(&cursor->access, map, SCOPE_HEAP, true);
+}
+
+/* Release all but memory. */
+void
+cursor_close(MapCursor *cursor)
+{
+	if (cursor->table_scan != NULL)
+		table_endscan(cursor->table_scan);
+	cursor->table_scan = NULL;
+}
+
+/* False, with no hits, if some heap has no finished trees. */
+static bool
+search_stores(List *heaps, const MapQuery *query, Snapshot snapshot, Search *search)
+{
+	ListCell *cell;
+
+	foreach(cell, heaps)
+	{
+		Map *map = lfirst(cell);
+
+		if (!store_search(&map->source, query, snapshot, search))
+		{
+			search->count = 0;
+			return false;
+		}
+		access_continue_rebuild(map, false);
+	}
+	return true;
+}
+
+/* Search the shared trees, building them if need be.  If not, set cursor->reason. */
+static bool
+search_shared(MapCursor *cursor, const MapQuery *query, Snapshot snapshot,
+			  Search *search)
+{
+	MapAccess  *access = &cursor->access;
+	const char *reason = access_check(access, snapshot);
+
+	Assert(search->count == 0);
+	for (int builds = 0;
+		 reason == NULL && !search_stores(access->heaps, query, snapshot, search);
+		 builds++)
+		reason =
+			builds < MAX_BUILDS ? access_build(access, snapshot) : reason_discarded;
+
+	/* The batches of one query count as one scan. */
+	if (access->map != NULL && query->after == NULL)
+		store_count_scan(access->map->counters, reason != NULL);
+	cursor->reason = reason;
+	return reason == NULL;
+}
+
+static void
+start_table_scan(MapCursor *cursor)
+{
+	MemoryContext caller = MemoryContextSwitchTo(cursor->access.context);
+
+	if (cursor->table_scan == NULL)
+		cursor->table_scan = table_beginscan(cursor->rel, cursor->snapshot, 0, NULL);
+	else
+		table_rescan(cursor->table_scan, NULL);
+	cursor->table_reads++;
+	MemoryContextSwitchTo(caller);
+}
+
+/* Search the heap's rows, which are read once into private trees, with their TIDs. */
+static void
+search_whole_heap(MapCursor *cursor, const MapQuery *query, Search *search)
+{
+	if (cursor->whole_heap == NULL)
+	{
+		RowLayout layout = {.desc = RelationGetDescr(cursor->rel),
+							.attnums = {[COLUMN_ITEM] = cursor->item}};
+		HeapTuple tuple;
+
+		cursor->whole_heap = private_create(0, 0);
+		private_keep(cursor->whole_heap, cursor->access.context);
+		start_table_scan(cursor);
+		while ((tuple = heap_getnext(cursor->table_scan, ForwardScanDirection)) != NULL)
+			private_add(cursor->whole_heap, &layout, tuple);
+	}
+	private_search(cursor->whole_heap, query, search);
+}
+
+/*
+ * Put a query's hits into an empty search, in no order.  The cursor is on a table, and
+ * the query on one plane.
+ */
+void
+cursor_search(MapCursor *cursor, const MapQuery *query, Search *search)
+{
+	Assert(cursor->access.scope == SCOPE_TABLE && query->plane != NULL);
+	if (!search_shared(cursor, query, GetActiveSnapshot(), search))
+		fallback_search(&cursor->access, query, search);
+}
+
+/*
+ * Start on the rows of a query.  Those of a ranked one come nearest first and do not
+ * end at k, which is only the size of the first batch.  Those of any other may include
+ * rows that do not match, so the caller tests each.  query->plane must stay valid.
+ */
+void
+cursor_start(MapCursor *cursor, const MapQuery *query)
+{
+	Assert(cursor->access.scope == SCOPE_HEAP && query->after == NULL);
+	cursor->query = *query;
+	cursor->query.ties_by_tid = true;
+	cursor->batch.count = cursor->next_hit = 0;
+	cursor->more_batches = true;
+	cursor->reading_table = false;
+}
+
+/* Start on every row of the heap, with or without an item. */
+void
+cursor_start_all_rows(MapCursor *cursor)
+{
+	Assert(cursor->access.scope == SCOPE_HEAP);
+	cursor->batch.count = cursor->next_hit = 0;
+	cursor->more_batches = false;
+	cursor->reading_table = true;
+	start_table_scan(cursor);
+}
+
+/* Each batch of a ranked query starts after the last hit of the batch before. */
+static void
+next_batch(MapCursor *cursor)
+{
+	MapQuery *query = &cursor->query;
+	Search	 *batch = &cursor->batch;
+	bool	  ranked = query_traits(query).ranked;
+
+	batch->count = cursor->next_hit = 0;
+	cursor->more_batches = false;
+	if (!search_shared(cursor, query, cursor->snapshot, batch))
+	{
+		/* For a single search in no order, private trees would not pay. */
+		if (!ranked && cursor->table_reads == 0)
+		{
+			cursor_start_all_rows(cursor);
+			return;
+		}
+		search_whole_heap(cursor, query, batch);
+	}
+
+	if (!ranked)
+	{
+		hits_sort_by_tid(batch);
+		return;
+	}
+	hits_sort_by_rank(batch, query);
+	if (batch->count == query->k)
+	{
+		cursor->last_hit = batch->hits[batch->count - 1];
+		query->after = &cursor->last_hit;
+		query->k *= BATCH_GROWTH;
+		cursor->more_batches = true;
+	}
+}
+
+/* Put the next row into a slot for heap tuples in buffers.  False at the end. */
+bool
+cursor_next_row(MapCursor *cursor, TupleTableSlot *slot)
+{
+	for (;;)
+	{
+		CHECK_FOR_INTERRUPTS();
+		if (cursor->next_hit < cursor->batch.count)
+		{
+			const Hit	   *hit = &cursor->batch.hits[cursor->next_hit++];
+			ItemPointerData tid;
+
+			ItemPointerSet(&tid, hit->block, hit->offset);
+			if (cursor_fetch(cursor, &tid, slot))
+				return true;
+		}
+		else if (cursor->more_batches)
+		{
+			MemoryContext caller = MemoryContextSwitchTo(cursor->access.context);
+
+			next_batch(cursor);
+			MemoryContextSwitchTo(caller);
+		}
+		else
+		{
+			cursor->reading_table =
+				cursor->reading_table &&
+				table_scan_getnextslot(cursor->table_scan, ForwardScanDirection, slot);
+			return cursor->reading_table;
+		}
+	}
+}
+
+/*
+ * Put the row version with this TID into the slot, if the snapshot sees it.
+ *
+ * This is table_tuple_fetch_row_version(), but it keeps its pin from one row of a page
+ * to the next, and can prune.  A table that is only reached through its map would
+ * otherwise never make room for HOT updates.
+ */
+bool
+cursor_fetch(MapCursor *cursor, ItemPointer tid, TupleTableSlot *slot)
+{
+	Relation	 rel = cursor->rel;
+	HeapTuple	 tuple = &cursor->tuple;
+	Buffer		 buffer = ((BufferHeapTupleTableSlot *) slot)->buffer;
+	OffsetNumber offset = ItemPointerGetOffsetNumber(tid);
+	Page		 page;
+	bool		 visible = false;
+
+	Assert(TTS_IS_BUFFERTUPLE(slot));
+	tuple->t_self = *tid;
+	if (BufferIsValid(buffer) &&
+		BufferGetBlockNumber(buffer) == ItemPointerGetBlockNumber(tid))
+		IncrBufferRefCount(buffer);
+	else
+	{
+		buffer = ReadBuffer(rel, ItemPointerGetBlockNumber(tid));
+		if (cursor->prunes)
+			heap_page_prune_opt(rel, buffer);
+	}
+
+	LockBuffer(buffer, BUFFER_LOCK_SHARE);
+	page = BufferGetPage(buffer);
+	if (offset <= PageGetMaxOffsetNumber(page) &&
+		ItemIdIsNormal(PageGetItemId(page, offset)))
+	{
+		tuple->t_data =
+			(HeapTupleHeader) PageGetItem(page, PageGetItemId(page, offset));
+		tuple->t_len = ItemIdGetLength(PageGetItemId(page, offset));
+		tuple->t_tableOid = RelationGetRelid(rel);
+		visible = HeapTupleSatisfiesVisibility(tuple, cursor->snapshot, buffer);
+	}
+	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+
+	if (!visible)
+	{
+		ExecClearTuple(slot);
+		ReleaseBuffer(buffer);
+		return false;
+	}
+	ExecStorePinnedBufferHeapTuple(tuple, slot, buffer);
+	pgstat_count_heap_fetch(rel);
+	return true;
+}

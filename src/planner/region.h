@@ -1,0 +1,27 @@
+/*
+ * region.h
+ *		What the planner knows of a scan's region, and how many rows that holds.
+ */
+#ifndef PLANETREE_REGION_H
+#define PLANETREE_REGION_H
+
+#include "map/catalog.h"
+#include "planner/clause.h"
+
+/* The scan keys, as far as their values are known while planning. */
+typedef struct Region
+{
+	bool	  empty;
+	bool	  sized;  /* otherwise nothing is known */
+	bool	  placed; /* box is known; otherwise half_width is */
+	bool	  has_plane;
+	PlaneName plane;
+	GeomBox	  box;
+	double	  half_width;
+} Region;
+
+extern Region region_describe(PlannerInfo *root, const MapKeys *keys);
+extern double region_rows(const Region *region, List *heaps, double *total);
+extern double region_gap(PlannerInfo *root, const MapKeys *keys);
+
+#endif /* PLANETREE_REGION_H */

@@ -1,0 +1,182 @@
+/*
+ * root.c
+ *		Finding the shared root, and making sure that it is this library's.
+ *
+ * The root fits in the slack of the server's main segment, so the library needs no
+ * preloading.  But then a new library can be installed while the server runs, and
+ * sessions of two builds meet.  Their structs may differ, so the first build to use
+ * shared memory owns it until the next restart, and records that in a claim.  Any
+ * other build reads the claim and nothing else.
+ */
+#include "postgres.h"
+
+#include "access/xact.h"
+#include "storage/shmem.h"
+#include "utils/resowner.h"
+
+#include "store/fault.h"
+#include "store/root.h"
+
+/* The Makefile passes a checksum of the sources that shape shared memory. */
+#ifndef PLANETREE_BUILD_ID
+#error "PLANETREE_BUILD_ID is not defined"
+#endif
+
+/*
+ * Every release reads this, so its name and layout never change.  Version 1.0 kept
+ * its whole root under the same name.  The sizes differ, which ShmemInitStruct()
+ * refuses, so neither can mistake the other's for its own.
+ */
+#define CLAIM_NAME "planetree"
+
+typedef struct Claim
+{
+	uint32			 build_id;
+	pg_atomic_uint32 bypassed; /* another build has written to a tracked table */
+} Claim;
+
+SharedRoot *shared_root;
+
+static Claim *claim;
+static bool	  looked;
+
+/*
+ * Run an action in a subtransaction, and return false if the system refused it some
+ * resource.  Other errors, such as a cancel, pass through.  The caller holds no
+ * LWLock.  While a transaction is aborting, nothing is run.
+ *
+ * Parallel mode allows no subtransaction.  Only a read-only query can be in it, so
+ * there the error may stand.
+ */
+bool
+run_guarded(void (*action)(void *), void *arg)
+{
+	MemoryContext context = CurrentMemoryContext;
+	ResourceOwner owner = CurrentResourceOwner;
+	volatile bool done = true;
+
+	if (!IsTransactionState())
+		return false;
+	if (IsInParallelMode())
+	{
+		action(arg);
+		return true;
+	}
+
+	BeginInternalSubTransaction(NULL);
+	MemoryContextSwitchTo(context);
+	PG_TRY();
+	{
+		action(arg);
+		ReleaseCurrentSubTransaction();
+	}
+	PG_CATCH();
+	{
+		ErrorData *error;
+
+		MemoryContextSwitchTo(context);
+		error = CopyErrorData();
+		FlushErrorState();
+		RollbackAndReleaseCurrentSubTransaction();
+		MemoryContextSwitchTo(context);
+		CurrentResourceOwner = owner;
+
+		/* The server reports some failures to attach with no SQLSTATE of their own. */
+		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INSUFFICIENT_RESOURCES &&
+			error->sqlerrcode != ERRCODE_INTERNAL_ERROR)
+			ReThrowError(error);
+		ereport(LOG,
+				errmsg("planetree could not get shared memory: %s", error->message));
+		FreeErrorData(error);
+		done = false;
+	}
+	PG_END_TRY();
+	MemoryContextSwitchTo(context);
+	CurrentResourceOwner = owner;
+	return done;
+}
+
+static void
+initialize_root(SharedRoot *root)
+{
+	memset(root, 0, sizeof(SharedRoot));
+	root->tranche = LWLockNewTrancheId();
+	LWLockInitialize(&root->directory_lock, root->tranche);
+	LWLockInitialize(&root->segments_lock, root->tranche);
+	pg_atomic_init_u64(&root->directory_epoch, 0);
+	pg_atomic_init_u32(&root->stores, 0);
+	pg_atomic_init_u32(&root->builds, 0);
+	pg_atomic_init_u64(&root->last_generation, 0);
+	pg_atomic_init_u64(&root->last_revoked, 0);
+	pg_atomic_init_u32(&root->segments_freed, 0);
+}
+
+static void
+find_root(void *arg)
+{
+	uint32 build_id = PLANETREE_BUILD_ID;
+	bool   found;
+
+	if (fault_armed == FAULT_OTHER_BUILD)
+		build_id++;
+
+	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+	claim = ShmemInitStruct(CLAIM_NAME, sizeof(Claim), &found);
+	if (!found)
+	{
+		claim->build_id = build_id;
+		pg_atomic_init_u32(&claim->bypassed, 0);
+	}
+	if (claim->build_id == build_id)
+	{
+		SharedRoot *root =
+			ShmemInitStruct("planetree root", sizeof(SharedRoot), &found);
+
+		if (!found)
+			initialize_root(root);
+		LWLockRegisterTranche(root->tranche, "planetree");
+		shared_root = root;
+	}
+	LWLockRelease(AddinShmemInitLock);
+}
+
+/*
+ * Set shared_root.  False if shared memory belongs to another build, or had no room
+ * for the root.  Both last until the server restarts, so one look is enough.
+ */
+bool
+root_attach(void)
+{
+	if (unlikely(!looked) && IsTransactionState())
+	{
+		(void) run_guarded(find_root, NULL);
+		looked = true;
+	}
+	return shared_root != NULL;
+}
+
+/* Do the stores see every write?  Ask after taking the snapshot that they will serve. */
+bool
+root_is_usable(void)
+{
+	return root_attach() && pg_atomic_read_u32(&claim->bypassed) == 0;
+}
+
+/*
+ * This transaction has written to a tracked table, and cannot reach the root.  Stop
+ * the owner's sessions from using their trees.  Version 1.0 cannot be told, so while
+ * it is the owner, the only way to keep its answers right is to refuse the write.
+ */
+void
+root_note_unseen_write(void)
+{
+	Assert(looked && shared_root == NULL);
+	if (claim == NULL)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot write to a tracked table until the server is restarted"),
+			errdetail(
+				"A new planetree was installed while version 1.0 was in use, or the server had no shared memory left for it."),
+			errhint("Restart the server."));
+	pg_atomic_write_u32(&claim->bypassed, 1);
+}
