@@ -1,215 +1,231 @@
 /*
- * walls_cache.c
- *		Detoast and verify a planebsp once, not once for each ray or statement.
+ * value_cache.c
+ *		Detoast and verify a stored value once, not once for each call or statement.
  *
- * A backend remembers the values it used last.  How it knows one again depends
- * on the form of the datum:
+ * A backend remembers the values that it used last.  How it knows one again depends on
+ * the form of the datum:
  *
- * - A TOAST pointer or a compressed value is known by its bytes, and we keep
- *   the detoasted image.  A pointer's OID can be given to another value after
- *   the first is vacuumed or truncated away.  Neither can happen to a value that
- *   a running command has seen, so each command compares the stored header,
- *   which holds the checksum, just once.
+ * - A TOAST pointer or a compressed value is known by its bytes, and we keep the
+ *   detoasted image.  A pointer can come to lead to another value, so the stored header
+ *   is fetched and compared again whenever that may have happened: see Moment.
  *
- * - A plain value is verified when its header is first seen at an address.  But
- *   the caller may free it and put a damaged twin in the same place, so rays
- *   read our own copy, which is known by the header alone.
+ * - A plain value is verified when its header is first seen at an address.  But the
+ *   caller may free it and put a damaged twin in the same place, so we hand out our own
+ *   copy, which is known by the header alone.
  *
- * Only a caller who already holds a datum can get at an entry, so the cache
- * needs no privilege checks.
+ * Only a caller who already holds a datum can get at its image, so the cache needs no
+ * privilege checks.
  */
 #include "postgres.h"
 
 #include "access/detoast.h"
 #include "access/xact.h"
-#include "lib/ilist.h"
+#include "storage/proc.h"
 #include "utils/memutils.h"
 
-#include "walls/walls.h"
+#include "compat.h"
+#include "walls/value_cache.h"
 
-/* The least recently used entries go beyond these.  The newest always stays. */
+/* Beyond these limits, the least recently used slots go.  The newest always stays. */
 #define CACHE_MAX_BYTES ((Size) 256 * 1024 * 1024)
-#define CACHE_MAX_ENTRIES 1024
+#define CACHE_MAX_SLOTS 1024
 
 /* A plain value up to this size is verified faster than it is looked up. */
 #define SMALL_VALUE 2048
 
-/* Identifies the running command. */
+/*
+ * While none of these fields changes, a TOAST pointer keeps leading to the same value.
+ * Its OID can be given to another value only after the first is gone, and a value that
+ * one of our snapshots could see can go in only three ways:
+ *
+ * - It is deleted and vacuumed.  The deleter's xid is not before our xmin.  Vacuum waits
+ *   until we hold no such snapshot, and any that we take later has a greater xmin.
+ * - Another backend truncates or drops its table, or the subtransaction that wrote it
+ *   aborts.  Either needs the end of the subtransaction or transaction in which we read
+ *   the value, because only that releases our lock on the table.
+ * - We truncate or drop its table ourselves, which takes a command of its own.
+ *
+ * The start times of the statement and the transaction would not do.  All the statements
+ * and transactions of one query message share them.
+ */
 typedef struct Moment
 {
-	TimestampTz transaction;
-	TimestampTz statement;
-	CommandId	command;
+	TransactionId	   xmin;
+	LocalTransactionId transaction;
+	SubTransactionId   subtransaction;
+	CommandId		   command;
 } Moment;
 
-/* Where a plain value was verified. */
-typedef struct PlainKey
-{
-	BspHeader header;
-	uint64	  address;
-} PlainKey;
-
-typedef struct CacheEntry
+/*
+ * A slot's tag starts with the header of a datum, so tags of different forms differ.  It
+ * is the whole of a toasted datum, the header of a plain value, or that header and the
+ * address where the value was verified.  The last kind of slot has no image.
+ */
+typedef struct Slot
 {
 	dlist_node		node;
-	struct varlena *image;	  /* NULL for a PlainKey */
+	struct varlena *image;
 	Moment			compared; /* when a TOAST pointer last led to this image */
-	Size			key_size;
-	char			key[FLEXIBLE_ARRAY_MEMBER];
-} CacheEntry;
-
-static MemoryContext cache_context;
-static dlist_head	 cache = DLIST_STATIC_INIT(cache); /* most recent first */
-static Size			 cache_bytes;
-static int			 cache_entries;
+	Size			tag_size;
+	char			tag[FLEXIBLE_ARRAY_MEMBER];
+} Slot;
 
 static Moment
 this_moment(void)
 {
-	return (Moment){GetCurrentTransactionStartTimestamp(),
-					GetCurrentStatementStartTimestamp(), GetCurrentCommandId(false)};
+	VirtualTransactionId vxid;
+
+	GET_VXID_FROM_PGPROC(vxid, *MyProc);
+	return (Moment){MyProc->xmin, vxid.localTransactionId, GetCurrentSubTransactionId(),
+					GetCurrentCommandId(false)};
 }
 
-/* Keys start with their datum's header, so those of different forms differ. */
-static CacheEntry *
-find(const void *key, Size key_size)
+/* The slot with this tag, which becomes the most recently used, or NULL. */
+static Slot *
+find(ValueCache *cache, const void *tag, Size tag_size)
 {
 	dlist_iter iter;
 
-	dlist_foreach(iter, &cache)
+	dlist_foreach(iter, &cache->slots)
 	{
-		CacheEntry *entry = dlist_container(CacheEntry, node, iter.cur);
+		Slot *slot = dlist_container(Slot, node, iter.cur);
 
-		if (entry->key_size == key_size && memcmp(entry->key, key, key_size) == 0)
+		if (slot->tag_size == tag_size && memcmp(slot->tag, tag, tag_size) == 0)
 		{
-			dlist_move_head(&cache, &entry->node);
-			return entry;
+			dlist_move_head(&cache->slots, &slot->node);
+			return slot;
 		}
 	}
 	return NULL;
 }
 
 static Size
-entry_bytes(const CacheEntry *entry)
+slot_bytes(const Slot *slot)
 {
-	return entry->key_size + (entry->image != NULL ? VARSIZE(entry->image) : 0);
+	return slot->tag_size + (slot->image != NULL ? VARSIZE(slot->image) : 0);
 }
 
 static void
-forget(CacheEntry *entry)
+forget(ValueCache *cache, Slot *slot)
 {
-	dlist_delete(&entry->node);
-	cache_bytes -= entry_bytes(entry);
-	cache_entries--;
-	MemoryContextDelete(GetMemoryChunkContext(entry));
+	Assert(cache->count > 0 && cache->bytes >= slot_bytes(slot));
+
+	dlist_delete(&slot->node);
+	cache->bytes -= slot_bytes(slot);
+	cache->count--;
+	MemoryContextDelete(GetMemoryChunkContext(slot));
 }
 
 /*
- * Verify a value and add it, with or without a copy of its image.  An entry has
- * a memory context of its own, which joins the cache only when nothing can fail
- * any more.
+ * Verify a value and add a slot for it, with or without a copy of its image.  A slot has
+ * a memory context of its own, which joins the cache only when nothing can fail any more.
  */
-static CacheEntry *
-remember(const void *key, Size key_size, struct varlena *value, bool copy)
+static Slot *
+remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *value,
+		 bool copy)
 {
-	MemoryContext context =
-		AllocSetContextCreate(CurrentMemoryContext, "planebsp", ALLOCSET_SMALL_SIZES);
+	MemoryContext context = AllocSetContextCreate(
+		CurrentMemoryContext, "planetree cached value", ALLOCSET_SMALL_SIZES);
 	MemoryContext	caller = MemoryContextSwitchTo(context);
-	CacheEntry	   *entry = palloc(offsetof(CacheEntry, key) + key_size);
+	Slot		   *slot = palloc(offsetof(Slot, tag) + tag_size);
 	struct varlena *image = copy ? pg_detoast_datum_copy(value) : value;
-	Bsp				bsp;
 
 	MemoryContextSwitchTo(caller);
-	walls_open(&bsp, image);
-	walls_report(bsp_verify(&bsp));
+	cache->verify(image);
+	Assert(VARSIZE(image) >= cache->header_size);
 
-	entry->image = copy ? image : NULL;
-	entry->compared = this_moment();
-	entry->key_size = key_size;
-	memcpy(entry->key, key, key_size);
+	slot->image = copy ? image : NULL;
+	slot->compared = this_moment();
+	slot->tag_size = tag_size;
+	memcpy(slot->tag, tag, tag_size);
 
-	if (cache_context == NULL)
-		cache_context = AllocSetContextCreate(TopMemoryContext, "planetree walls",
-											  ALLOCSET_SMALL_SIZES);
-	while (cache_entries > 0 &&
-		   (cache_entries >= CACHE_MAX_ENTRIES ||
-			(copy && cache_bytes + entry_bytes(entry) > CACHE_MAX_BYTES)))
-		forget(dlist_tail_element(CacheEntry, node, &cache));
+	if (cache->context == NULL)
+	{
+		cache->context = AllocSetContextCreate(
+			TopMemoryContext, "planetree value cache", ALLOCSET_SMALL_SIZES);
+		MemoryContextSetIdentifier(cache->context, cache->name);
+	}
+	while (cache->count > 0 &&
+		   (cache->count >= CACHE_MAX_SLOTS ||
+			(copy && cache->bytes + slot_bytes(slot) > CACHE_MAX_BYTES)))
+		forget(cache, dlist_tail_element(Slot, node, &cache->slots));
 
-	MemoryContextSetParent(context, cache_context);
-	dlist_push_head(&cache, &entry->node);
-	cache_bytes += entry_bytes(entry);
-	cache_entries++;
-	return entry;
+	MemoryContextSetParent(context, cache->context);
+	dlist_push_head(&cache->slots, &slot->node);
+	cache->bytes += slot_bytes(slot);
+	cache->count++;
+	return slot;
 }
 
 /* Does a TOAST pointer still lead to the image that we have? */
 static bool
-still_current(CacheEntry *entry, struct varlena *pointer)
+still_current(const ValueCache *cache, Slot *slot, struct varlena *pointer)
 {
 	Moment			now = this_moment();
-	int32			length = sizeof(BspHeader) - VARHDRSZ;
+	int32			length = (int32) cache->header_size - VARHDRSZ;
 	struct varlena *head;
 	bool			same;
 
-	if (VARATT_IS_EXTERNAL_ONDISK(pointer) &&
-		entry->compared.transaction == now.transaction &&
-		entry->compared.statement == now.statement &&
-		entry->compared.command == now.command)
+	/* A pointer to a value in memory has no such guarantee, and is cheap to follow. */
+	if (VARATT_IS_EXTERNAL_ONDISK(pointer) && TransactionIdIsValid(now.xmin) &&
+		memcmp(&slot->compared, &now, sizeof(Moment)) == 0)
 		return true;
 
 	head = detoast_attr_slice(pointer, 0, length);
-	same = VARSIZE(head) == sizeof(BspHeader) &&
-		   memcmp(VARDATA(head), VARDATA(entry->image), length) == 0;
+	same = VARSIZE(head) == cache->header_size &&
+		   memcmp(VARDATA(head), VARDATA(slot->image), length) == 0;
 	pfree(head);
 	if (same)
-		entry->compared = now;
+		slot->compared = now;
 	return same;
 }
 
 static const struct varlena *
-fetch_toasted(struct varlena *value)
+get_toasted(ValueCache *cache, struct varlena *value)
 {
-	CacheEntry *entry = find(value, VARSIZE_ANY(value));
+	Slot *slot = find(cache, value, VARSIZE_ANY(value));
 
-	if (entry != NULL && VARATT_IS_EXTERNAL(value) && !still_current(entry, value))
+	if (slot != NULL && VARATT_IS_EXTERNAL(value) && !still_current(cache, slot, value))
 	{
-		forget(entry);
-		entry = NULL;
+		forget(cache, slot);
+		slot = NULL;
 	}
-	if (entry == NULL)
-		entry = remember(value, VARSIZE_ANY(value), value, true);
-	return entry->image;
+	if (slot == NULL)
+		slot = remember(cache, value, VARSIZE_ANY(value), value, true);
+	return slot->image;
 }
 
 static const struct varlena *
-fetch_plain(struct varlena *value)
+get_plain(ValueCache *cache, struct varlena *value)
 {
-	PlainKey	key = {*(BspHeader *) value, (uintptr_t) value};
-	CacheEntry *entry;
+	uintptr_t address = (uintptr_t) value;
+	char	  place[VALUE_CACHE_MAX_HEADER + sizeof(address)];
+	Size	  place_size = cache->header_size + sizeof(address);
+	Slot	 *slot;
 
-	if (find(&key, sizeof(key)) == NULL)
-		(void) remember(&key, sizeof(key), value, false);
-	entry = find(&key.header, sizeof(key.header));
-	if (entry == NULL)
-		entry = remember(&key.header, sizeof(key.header), value, true);
-	return entry->image;
+	memcpy(place, value, cache->header_size);
+	memcpy(place + cache->header_size, &address, sizeof(address));
+	if (find(cache, place, place_size) == NULL)
+		(void) remember(cache, place, place_size, value, false);
+
+	slot = find(cache, value, cache->header_size);
+	if (slot == NULL)
+		slot = remember(cache, value, cache->header_size, value, true);
+	return slot->image;
 }
 
-const Bsp *
-walls_from_datum(Datum value)
+const struct varlena *
+value_cache_get(ValueCache *cache, Datum value)
 {
-	static Bsp		bsp;
 	struct varlena *datum = (struct varlena *) DatumGetPointer(value);
 
+	Assert(cache->header_size > VARHDRSZ &&
+		   cache->header_size <= VALUE_CACHE_MAX_HEADER);
+
 	if (VARATT_IS_EXTENDED(datum))
-		walls_open(&bsp, fetch_toasted(datum));
-	else if (VARSIZE(datum) > SMALL_VALUE)
-		walls_open(&bsp, fetch_plain(datum));
-	else
-	{
-		walls_open(&bsp, datum);
-		walls_report(bsp_verify(&bsp));
-	}
-	return &bsp;
+		return get_toasted(cache, datum);
+	if (VARSIZE(datum) > SMALL_VALUE)
+		return get_plain(cache, datum);
+	cache->verify(datum);
+	return datum;
 }

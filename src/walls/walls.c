@@ -9,6 +9,7 @@
 
 #include "types/item.h"
 #include "types/result.h"
+#include "walls/value_cache.h"
 #include "walls/walls.h"
 
 /* The state of planebsp_agg. */
@@ -60,6 +61,26 @@ void
 walls_open(Bsp *bsp, const struct varlena *image)
 {
 	walls_report(bsp_open(bsp, image, VARSIZE(image), &walls_host));
+}
+
+static void
+verify_image(const struct varlena *image)
+{
+	Bsp bsp;
+
+	walls_open(&bsp, image);
+	walls_report(bsp_verify(&bsp));
+}
+
+const Bsp *
+walls_from_datum(Datum value)
+{
+	static ValueCache cache = {
+		.name = "planebsp", .header_size = sizeof(BspHeader), .verify = verify_image};
+	static Bsp bsp;
+
+	walls_open(&bsp, value_cache_get(&cache, value));
+	return &bsp;
 }
 
 #define ST_SORT sort_faces

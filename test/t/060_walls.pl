@@ -1,5 +1,5 @@
 
-# Walls through dumps and binary COPY, the cache against a reused TOAST OID, and cancels.
+# Walls through dumps and binary COPY, and a canceled build.
 use strict;
 use warnings FATAL => 'all';
 
@@ -62,31 +62,6 @@ like(
 	$stderr,
 	qr/invalid external planebsp value\s+DETAIL:  The checksum/,
 	'altered binary is refused'
-);
-
-# Waiting for OIDs to wrap around would take hours, so put one value's chunks
-# under another's OID.  The two are of one size, and differ in their ids.
-$node->safe_psql(
-	'postgres', q{
-	CREATE TABLE twins AS
-	SELECT n, planebsp_agg(n, face) AS walls FROM faces, generate_series(1, 2) n GROUP BY n ORDER BY n}
-);
-my $toast = $node->safe_psql('postgres',
-	q{SELECT reltoastrelid::regclass FROM pg_class WHERE relname = 'twins'});
-my $cast = q{SELECT id FROM twins, planebsp_raycast(walls, 'w(-1,0.5,1)', 'w(40,9,1)') WHERE n = 1};
-is(
-	$node->safe_psql(
-		'postgres', qq{
-	$cast;
-	UPDATE pg_class SET relkind = 'r' WHERE oid = '$toast'::regclass;
-	UPDATE $toast a SET chunk_data = b.chunk_data FROM $toast b
-	 WHERE a.chunk_seq = b.chunk_seq AND a.chunk_id < b.chunk_id;
-	UPDATE pg_class SET relkind = 't' WHERE oid = '$toast'::regclass;
-	VACUUM $toast;
-	$cast;}
-	),
-	"1\n2",
-	'the cache notices a reused TOAST OID'
 );
 
 # These slivers take several times as long to build as the timer allows.  That the

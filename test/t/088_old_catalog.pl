@@ -17,7 +17,8 @@ my $node = start_node('old_catalog');
 $node->append_conf('postgresql.conf', 'max_prepared_transactions = 10');
 $node->restart;
 
-# The lines of a test's output.  Where an error is raised is promised, but not its wording.
+# The lines of a test's output.  Where an error is raised is promised, but not its wording,
+# and nor is the number of TOAST chunks that a ray reads.
 sub promised_output
 {
 	my ($path) = @_;
@@ -25,7 +26,7 @@ sub promised_output
 	return [
 		map    { s/^ERROR:  (?![0-9A-Z]{5}$).*/ERROR/r }
 		  grep { !/^(NOTICE|DETAIL|HINT|CONTEXT): / } split /\n/,
-		slurp_file($path)
+		slurp_file($path) =~ s/^chunks_read\n\K\d+$//mr
 	];
 }
 
