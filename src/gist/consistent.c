@@ -18,9 +18,9 @@
 
 /* The least distance to an item under the key; false if none is on the plane. */
 static inline bool
-key_distance(Datum key, const PlaneItem *center, double *distance)
+index_key_distance(Datum key, const PlaneItem *center, double *distance)
 {
-	const PlaneItem *item = entry_leaf(key);
+	const PlaneItem *item = index_key_leaf(key);
 	const Bounds	*bounds;
 	int32			 code;
 
@@ -30,16 +30,16 @@ key_distance(Datum key, const PlaneItem *center, double *distance)
 		return item_same_plane(item, center);
 	}
 
-	bounds = &((const InnerKey *) DatumGetPointer(key))->bounds;
+	bounds = &((const InnerIndexKey *) DatumGetPointer(key))->bounds;
 	*distance = geom_box_distance(&bounds->box, center->pos);
-	code = entry_plane_code(center);
+	code = index_key_plane_code(center);
 	return code >= bounds->first_code && code <= bounds->last_code;
 }
 
 static bool
-key_meets_box(Datum key, const GeomBox *box)
+index_key_meets_box(Datum key, const GeomBox *box)
 {
-	Bounds bounds = entry_bounds(key);
+	Bounds bounds = index_key_bounds(key);
 
 	for (int i = 0; i < 3; i++)
 	{
@@ -50,11 +50,12 @@ key_meets_box(Datum key, const GeomBox *box)
 }
 
 static bool
-key_meets_ball(Datum key, const PlaneBall *ball)
+index_key_meets_ball(Datum key, const PlaneBall *ball)
 {
 	double distance;
 
-	return key_distance(key, ball_center(ball), &distance) && distance <= ball->radius;
+	return index_key_distance(key, ball_center(ball), &distance) &&
+		   distance <= ball->radius;
 }
 
 PG_FUNCTION_INFO_V1(planeitem_gist_consistent);
@@ -67,10 +68,10 @@ planeitem_gist_consistent(PG_FUNCTION_ARGS)
 
 	*recheck = false;
 	if (strategy == INDEX_STRATEGY_IN_BOX)
-		PG_RETURN_BOOL(key_meets_box(entry->key, PG_GETARG_PLANEBOX(1)));
+		PG_RETURN_BOOL(index_key_meets_box(entry->key, PG_GETARG_PLANEBOX(1)));
 	if (strategy != INDEX_STRATEGY_IN_BALL)
 		elog(ERROR, "unrecognized strategy number: %d", strategy);
-	PG_RETURN_BOOL(key_meets_ball(entry->key, PG_GETARG_PLANEBALL(1)));
+	PG_RETURN_BOOL(index_key_meets_ball(entry->key, PG_GETARG_PLANEBALL(1)));
 }
 
 PG_FUNCTION_INFO_V1(planeitem_gist_distance);
@@ -85,7 +86,7 @@ planeitem_gist_distance(PG_FUNCTION_ARGS)
 	*recheck = false;
 	if (strategy != INDEX_STRATEGY_DISTANCE)
 		elog(ERROR, "unrecognized strategy number: %d", strategy);
-	if (!key_distance(entry->key, PG_GETARG_PLANEITEM(1), &distance))
+	if (!index_key_distance(entry->key, PG_GETARG_PLANEITEM(1), &distance))
 		distance = get_float8_infinity();
 	PG_RETURN_FLOAT8(distance);
 }

@@ -33,7 +33,7 @@ planeitem_gist_compress(PG_FUNCTION_ARGS)
 	if (!entry->leafkey)
 		PG_RETURN_POINTER(entry);
 	item = DatumGetPlaneItem(entry->key);
-	PG_RETURN_POINTER(with_code(entry, item, entry_plane_code(item)));
+	PG_RETURN_POINTER(with_code(entry, item, index_key_plane_code(item)));
 }
 
 PG_FUNCTION_INFO_V1(planeitem_gist_fetch);
@@ -51,16 +51,16 @@ planeitem_gist_union(PG_FUNCTION_ARGS)
 {
 	GistEntryVector *entries = (GistEntryVector *) PG_GETARG_POINTER(0);
 	int				*size = (int *) PG_GETARG_POINTER(1);
-	Bounds			 all = entry_bounds(entries->vector[0].key);
+	Bounds			 all = index_key_bounds(entries->vector[0].key);
 
 	for (int i = 1; i < entries->n; i++)
 	{
-		Bounds one = entry_bounds(entries->vector[i].key);
+		Bounds one = index_key_bounds(entries->vector[i].key);
 
 		bounds_extend(&all, &one);
 	}
-	*size = sizeof(InnerKey);
-	return entry_make_inner(&all);
+	*size = sizeof(InnerIndexKey);
+	return index_key_make_inner(&all);
 }
 
 /* Keys hold no padding, NaN or -0, so equal keys have equal bytes. */
@@ -89,7 +89,7 @@ PG_FUNCTION_INFO_V1(planeitem_gist_key_out);
 Datum
 planeitem_gist_key_out(PG_FUNCTION_ARGS)
 {
-	Bounds		   bounds = entry_bounds(PG_GETARG_DATUM(0));
+	Bounds		   bounds = index_key_bounds(PG_GETARG_DATUM(0));
 	StringInfoData out;
 
 	initStringInfo(&out);

@@ -18,7 +18,7 @@
  * A leaf key is a PlaneItem with its plane's code in the reserved field.  Codes
  * are never negative, which tells the two kinds of key apart.
  */
-#define ENTRY_INNER (-1)
+#define INDEX_KEY_INNER (-1)
 
 typedef struct Bounds
 {
@@ -27,15 +27,15 @@ typedef struct Bounds
 	int32	last_code;
 } Bounds;
 
-typedef struct InnerKey
+typedef struct InnerIndexKey
 {
 	int32  vl_len_;
-	int32  kind; /* ENTRY_INNER */
+	int32  kind; /* INDEX_KEY_INNER */
 	Bounds bounds;
-} InnerKey;
+} InnerIndexKey;
 
 static inline int32
-entry_plane_code(const PlaneItem *item)
+index_key_plane_code(const PlaneItem *item)
 {
 	return (int32) (hash_bytes((const unsigned char *) item->plane,
 							   item_plane_length(item)) >>
@@ -44,21 +44,21 @@ entry_plane_code(const PlaneItem *item)
 
 /* Keys have plain storage, so they are never toasted and always aligned. */
 static inline const PlaneItem *
-entry_leaf(Datum key)
+index_key_leaf(Datum key)
 {
 	const PlaneItem *item = (const PlaneItem *) DatumGetPointer(key);
 
-	return item->reserved == ENTRY_INNER ? NULL : item;
+	return item->reserved == INDEX_KEY_INNER ? NULL : item;
 }
 
 static inline Bounds
-entry_bounds(Datum key)
+index_key_bounds(Datum key)
 {
-	const PlaneItem *item = entry_leaf(key);
+	const PlaneItem *item = index_key_leaf(key);
 	Bounds			 bounds;
 
 	if (item == NULL)
-		return ((const InnerKey *) DatumGetPointer(key))->bounds;
+		return ((const InnerIndexKey *) DatumGetPointer(key))->bounds;
 	for (int i = 0; i < 3; i++)
 		bounds.box.lo[i] = bounds.box.hi[i] = item->pos[i];
 	bounds.first_code = bounds.last_code = item->reserved;
@@ -66,12 +66,12 @@ entry_bounds(Datum key)
 }
 
 static inline Datum
-entry_make_inner(const Bounds *bounds)
+index_key_make_inner(const Bounds *bounds)
 {
-	InnerKey *key = palloc(sizeof(InnerKey));
+	InnerIndexKey *key = palloc(sizeof(InnerIndexKey));
 
-	SET_VARSIZE(key, sizeof(InnerKey));
-	key->kind = ENTRY_INNER;
+	SET_VARSIZE(key, sizeof(InnerIndexKey));
+	key->kind = INDEX_KEY_INNER;
 	key->bounds = *bounds;
 	return PointerGetDatum(key);
 }

@@ -71,8 +71,8 @@ PG_FUNCTION_INFO_V1(planeitem_gist_penalty);
 Datum
 planeitem_gist_penalty(PG_FUNCTION_ARGS)
 {
-	Bounds before = entry_bounds(((GISTENTRY *) PG_GETARG_POINTER(0))->key);
-	Bounds after = entry_bounds(((GISTENTRY *) PG_GETARG_POINTER(1))->key);
+	Bounds before = index_key_bounds(((GISTENTRY *) PG_GETARG_POINTER(0))->key);
+	Bounds after = index_key_bounds(((GISTENTRY *) PG_GETARG_POINTER(1))->key);
 	float *penalty = (float *) PG_GETARG_POINTER(2);
 	int32  added_codes;
 	double growth = 0;
@@ -198,7 +198,7 @@ make_side(const SplitKey *keys, int count, OffsetNumber *offsets)
 		offsets[i] = keys[i].offset;
 		bounds_extend(&all, &keys[i].bounds);
 	}
-	return entry_make_inner(&all);
+	return index_key_make_inner(&all);
 }
 
 PG_FUNCTION_INFO_V1(planeitem_gist_picksplit);
@@ -214,7 +214,7 @@ planeitem_gist_picksplit(PG_FUNCTION_ARGS)
 	for (int i = 0; i < count; i++)
 	{
 		keys[i].offset = FirstOffsetNumber + i;
-		keys[i].bounds = entry_bounds(entries->vector[keys[i].offset].key);
+		keys[i].bounds = index_key_bounds(entries->vector[keys[i].offset].key);
 	}
 
 	left = split_between_planes(keys, count);

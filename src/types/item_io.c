@@ -59,7 +59,7 @@ lookalike_advice(const char *input)
 	return "";
 }
 
-/* Report a parser's fault.  Returns only if escontext is soft. */
+/* Report a parser's error.  Returns only if escontext is soft. */
 void
 io_report(const Literal *in, const char *type, const char *input, const char *example,
 		  Node *escontext)
@@ -72,7 +72,7 @@ io_report(const Literal *in, const char *type, const char *input, const char *ex
 								 : ERRCODE_INVALID_TEXT_REPRESENTATION),
 			errmsg("invalid input syntax for type %s: \"%.*s%s\"", type, shown, input,
 				   input[shown] == '\0' ? "" : "..."),
-			errdetail("%s", in->fault),
+			errdetail("%s", in->error),
 			errhint("A %s looks like %s%s.", type, example,
 					in->utf8 ? lookalike_advice(input) : ""));
 }

@@ -2,7 +2,7 @@
  * item_json.c
  *		Casts between planeitem and {"plane": "w", "x": 1, "y": 2, "z": 3}.
  *
- * As in text input, a missing z is 0.  Any other key is refused, since it may
+ * As in text input, a missing z is 0.  Any other field is refused, since it may
  * be a misspelled z.
  *
  * The input function takes this form too.  to_json() writes a row's item
@@ -37,25 +37,26 @@ item_to_json(const PlaneItem *item)
 }
 
 static JsonbValue *
-find_key(Jsonb *object, const char *key)
+find_field(Jsonb *object, const char *field)
 {
-	return getKeyJsonValueFromContainer(&object->root, key, (int) strlen(key), NULL);
+	return getKeyJsonValueFromContainer(&object->root, field, (int) strlen(field),
+										NULL);
 }
 
 static JsonbValue *
-require_key(Literal *in, Jsonb *object, const char *key, enum jbvType type)
+require_field(Literal *in, Jsonb *object, const char *field, enum jbvType type)
 {
-	JsonbValue *value = find_key(object, key);
+	JsonbValue *value = find_field(object, field);
 
 	if (value != NULL && value->type == type)
 		return value;
-	in->fault = value == NULL ? psprintf("Key \"%s\" is missing.", key)
-							  : psprintf("Key \"%s\" must be a %s.", key,
+	in->error = value == NULL ? psprintf("Key \"%s\" is missing.", field)
+							  : psprintf("Key \"%s\" must be a %s.", field,
 										 type == jbvString ? "string" : "number");
 	return NULL;
 }
 
-/* Returns the plane name, or NULL with a fault in *in.  The caller checks values. */
+/* Returns the plane name, or NULL with an error in *in.  The caller checks values. */
 static JsonbValue *
 read_object(Literal *in, Jsonb *object, double pos[3])
 {
@@ -65,18 +66,18 @@ read_object(Literal *in, Jsonb *object, double pos[3])
 
 	if (!JB_ROOT_IS_OBJECT(object))
 	{
-		in->fault = "The value is not an object.";
+		in->error = "The value is not an object.";
 		return NULL;
 	}
-	plane = require_key(in, object, "plane", jbvString);
+	plane = require_field(in, object, "plane", jbvString);
 	if (plane == NULL)
 		return NULL;
 
 	pos[2] = 0;
-	naxes = find_key(object, "z") != NULL ? 3 : 2;
+	naxes = find_field(object, "z") != NULL ? 3 : 2;
 	for (int i = 0; i < naxes; i++)
 	{
-		JsonbValue *number = require_key(in, object, axes[i], jbvNumeric);
+		JsonbValue *number = require_field(in, object, axes[i], jbvNumeric);
 
 		if (number == NULL)
 			return NULL;
@@ -87,7 +88,7 @@ read_object(Literal *in, Jsonb *object, double pos[3])
 	}
 	if ((int) JB_ROOT_COUNT(object) > naxes + 1)
 	{
-		in->fault = "The object has keys other than \"plane\", \"x\", \"y\" and \"z\".";
+		in->error = "The object has keys other than \"plane\", \"x\", \"y\" and \"z\".";
 		return NULL;
 	}
 	return plane;
@@ -110,7 +111,7 @@ item_from_jsonb(FunctionCallInfo fcinfo, Jsonb *object)
 				errcode(in.overflow ? ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE
 									: ERRCODE_INVALID_PARAMETER_VALUE),
 				errmsg("cannot cast this JSON value to type planeitem"),
-				errdetail("%s", in.fault),
+				errdetail("%s", in.error),
 				errhint("A planeitem looks like %s.", EXAMPLE));
 	PG_RETURN_POINTER(
 		item_make(plane->val.string.val, plane->val.string.len, pos, NULL));

@@ -20,20 +20,20 @@ pack_checked(const double index[3])
 
 	for (int i = 0; i < 3; i++)
 	{
-		if (!key_axis_holds(i, index[i]))
+		if (!region_key_axis_holds(i, index[i]))
 			ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
 					errmsg("region key %c is out of range: %s is not between %d and %d",
-						   'x' + i, float8out_internal(index[i]), key_axis_min(i),
-						   key_axis_max(i)));
+						   'x' + i, float8out_internal(index[i]),
+						   region_key_axis_min(i), region_key_axis_max(i)));
 		cell[i] = (int32) index[i];
 	}
-	return key_pack(cell);
+	return region_key_pack(cell);
 }
 
 static double
 cell_index_checked(const PlaneItem *item, int axis, double size)
 {
-	double index = key_cell_index(item->pos[axis], size);
+	double index = region_key_cell_index(item->pos[axis], size);
 
 	if (isinf(index))
 		ereport(ERROR, errcode(ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE),
@@ -62,7 +62,7 @@ planekey_unpack(PG_FUNCTION_ARGS)
 	Datum values[3];
 	bool  nulls[3] = {false, false, false};
 
-	key_unpack(PG_GETARG_INT64(0), cell);
+	region_key_unpack(PG_GETARG_INT64(0), cell);
 	for (int i = 0; i < 3; i++)
 		values[i] = Int32GetDatum(cell[i]);
 	return result_row(fcinfo, values, nulls);
@@ -74,7 +74,7 @@ planekey_in_range(PG_FUNCTION_ARGS)
 {
 	for (int i = 0; i < 3; i++)
 	{
-		if (!key_axis_holds(i, PG_GETARG_INT32(i)))
+		if (!region_key_axis_holds(i, PG_GETARG_INT32(i)))
 			PG_RETURN_BOOL(false);
 	}
 	PG_RETURN_BOOL(true);

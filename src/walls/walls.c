@@ -49,11 +49,11 @@ host_damaged(void)
 const Host walls_host = {host_resize, host_release, host_poll, host_damaged};
 
 void
-walls_report(const char *fault)
+walls_report(const char *damage)
 {
-	if (fault != NULL)
+	if (damage != NULL)
 		ereport(ERROR, errcode(ERRCODE_DATA_CORRUPTED),
-				errmsg("planebsp value is damaged"), errdetail("%s", fault),
+				errmsg("planebsp value is damaged"), errdetail("%s", damage),
 				errhint("Build it again with planebsp_agg()."));
 }
 

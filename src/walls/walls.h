@@ -25,8 +25,8 @@ extern const Bsp *walls_from_datum(Datum value);
 /* Open a detoasted value, bypassing the cache and the checksum. */
 extern void walls_open(Bsp *bsp, const struct varlena *image);
 
-/* Raise an error if there is a fault in a stored value. */
-extern void walls_report(const char *fault);
+/* Raise an error if there is a damage in a stored value. */
+extern void walls_report(const char *damage);
 
 /* Make a planebsp.  Reorders the faces. */
 extern Datum walls_make(BspFace *faces, uint32 count);

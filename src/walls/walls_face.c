@@ -161,22 +161,22 @@ planeface_wall(PG_FUNCTION_ARGS)
 }
 
 static void
-report_obj_fault(const ObjFault *fault, const char *text, size_t size)
+report_obj_error(const ObjError *error, const char *text, size_t size)
 {
 	static const int codes[] = {[OBJ_SYNTAX] = ERRCODE_INVALID_TEXT_REPRESENTATION,
 								[OBJ_OUT_OF_RANGE] = ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE,
 								[OBJ_OVER_LIMIT] = ERRCODE_PROGRAM_LIMIT_EXCEEDED,
 								[OBJ_UNSUPPORTED] = ERRCODE_FEATURE_NOT_SUPPORTED};
 	char			*line =
-		pnstrdup(text + fault->offset,
-				 Min(size - fault->offset, MAX_LINE_ECHO + MAX_MULTIBYTE_CHAR_LEN));
+		pnstrdup(text + error->offset,
+				 Min(size - error->offset, MAX_LINE_ECHO + MAX_MULTIBYTE_CHAR_LEN));
 	int length = (int) strcspn(line, "\r\n");
 	int shown = pg_mbcliplen(line, length, MAX_LINE_ECHO);
 
-	ereport(ERROR, errcode(codes[fault->kind]),
-			errmsg("cannot read line %zu of OBJ text: \"%.*s%s\"", fault->line, shown,
+	ereport(ERROR, errcode(codes[error->kind]),
+			errmsg("cannot read line %zu of OBJ text: \"%.*s%s\"", error->line, shown,
 				   line, shown < length ? "..." : ""),
-			errdetail("%s", fault->detail));
+			errdetail("%s", error->detail));
 }
 
 PG_FUNCTION_INFO_V1(planeface_from_obj);
@@ -186,10 +186,10 @@ planeface_from_obj(PG_FUNCTION_ARGS)
 	text	  *obj = PG_GETARG_TEXT_PP(0);
 	FaceSet	   faces = begin_set(fcinfo);
 	ObjOptions options = {PG_GETARG_BOOL(1), io_begin("").utf8, add_triangle, &faces};
-	ObjFault   fault;
+	ObjError   error;
 
 	if (!obj_read(VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj), &options, &walls_host,
-				  &fault))
-		report_obj_fault(&fault, VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj));
+				  &error))
+		report_obj_error(&error, VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj));
 	return (Datum) 0;
 }

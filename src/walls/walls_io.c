@@ -16,10 +16,10 @@
 #define ONE_SIDED "one_sided"
 
 static bool
-expect(Literal *in, bool found, const char *fault)
+expect(Literal *in, bool found, const char *error)
 {
 	if (!found)
-		in->fault = fault;
+		in->error = error;
 	return found;
 }
 
@@ -113,19 +113,19 @@ planeface_send(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
 }
 
-/* Build the tree of a portable form.  Returns a fault, or NULL. */
+/* Build the tree of a portable form.  Returns an error, or NULL. */
 static const char *
 import_walls(const char *bytes, size_t size, Datum *walls)
 {
 	BspFace	   *faces;
 	uint32		count;
-	const char *fault =
+	const char *error =
 		bsp_import((const unsigned char *) bytes, size, &walls_host, &faces, &count);
 
-	if (fault == NULL)
+	if (error == NULL)
 		*walls = walls_make(faces, count);
 	walls_host.release(faces);
-	return fault;
+	return error;
 }
 
 /* Bypasses the cache, which a dump would only flush. */
@@ -152,7 +152,7 @@ planebsp_in(PG_FUNCTION_ARGS)
 	Literal		in = io_begin(PG_GETARG_CSTRING(0));
 	const char *digits;
 	size_t		length;
-	const char *fault;
+	const char *error;
 	Datum		walls = 0;
 
 	(void) literal_end(&in);
@@ -161,22 +161,22 @@ planebsp_in(PG_FUNCTION_ARGS)
 	in.next += length;
 
 	if (!literal_end(&in))
-		fault = "Expected only hexadecimal digits.";
+		error = "Expected only hexadecimal digits.";
 	else if (length % 2 != 0)
-		fault = "The value has an odd number of digits.";
+		error = "The value has an odd number of digits.";
 	else
 	{
 		char *bytes = palloc(length / 2);
 
-		fault = import_walls(bytes, hex_decode(digits, length, bytes), &walls);
+		error = import_walls(bytes, hex_decode(digits, length, bytes), &walls);
 		pfree(bytes);
 	}
 
-	if (fault != NULL)
+	if (error != NULL)
 		ereturn(fcinfo->context, (Datum) 0,
 				errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
 				errmsg("invalid input syntax for type %s", "planebsp"),
-				errdetail("%s", fault),
+				errdetail("%s", error),
 				errhint("A planebsp is made by planebsp_agg(), and cannot be edited."));
 	return walls;
 }
@@ -201,11 +201,11 @@ planebsp_recv(PG_FUNCTION_ARGS)
 	StringInfo	in = (StringInfo) PG_GETARG_POINTER(0);
 	int			size = in->len - in->cursor;
 	Datum		walls = 0;
-	const char *fault = import_walls(pq_getmsgbytes(in, size), size, &walls);
+	const char *error = import_walls(pq_getmsgbytes(in, size), size, &walls);
 
-	if (fault != NULL)
+	if (error != NULL)
 		ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
-				errmsg("invalid external planebsp value"), errdetail("%s", fault));
+				errmsg("invalid external planebsp value"), errdetail("%s", error));
 	return walls;
 }
 

@@ -1,6 +1,6 @@
 /*
  * obj_fuzz.c
- *		Any text gives valid faces, no more than it has room for, or a located fault.
+ *		Any text gives valid faces, no more than it has room for, or a located error.
  */
 #include "../unit/scene.h"
 
@@ -19,11 +19,11 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size_t	   faces = 0;
 	ObjOptions options = {size % 2, size % 3 > 0, count_face, &faces};
-	ObjFault   fault;
+	ObjError   error;
 
-	if (!obj_read((const char *) data, size, &options, &scene_host, &fault) &&
-		(fault.detail == NULL || fault.offset >= size || fault.line < 1 ||
-		 fault.line > fault.offset + 1))
+	if (!obj_read((const char *) data, size, &options, &scene_host, &error) &&
+		(error.detail == NULL || error.offset >= size || error.line < 1 ||
+		 error.line > error.offset + 1))
 		abort();
 	if (faces > size / 2)
 		abort();

@@ -250,7 +250,7 @@ a_cut_loses_no_point(void)
 		scene_add(&scene, ends[0], ends[1],
 				  (double[3]){ends[0][0], ends[1][1], ends[0][2]});
 		parts = bsp_parts_of(scene.faces, 1, &scene_host);
-		bsp_parts_split(&parts, (BspPlane){0, point[0]}, scene.faces, &scene_host,
+		bsp_parts_split(&parts, (BspSplit){0, point[0]}, scene.faces, &scene_host,
 						side);
 		for (int s = 0; s < 2; s++)
 		{

@@ -18,7 +18,7 @@ reads_as(const char *text, bool utf8, const char *expected, double pos[3])
 	size_t	length;
 	bool	parsed = literal_item(&in, name, &length, pos);
 
-	CHECK(parsed == (in.fault == NULL));
+	CHECK(parsed == (in.error == NULL));
 	free(copy);
 	return parsed && length == strlen(expected) &&
 		   memcmp(name, expected, length < sizeof(name) ? length : sizeof(name)) == 0;
@@ -31,7 +31,7 @@ is_box(const char *text, double a[3], double b[3])
 	Literal in = {.next = copy, .utf8 = true};
 	bool	parsed = literal_box(&in, a, b);
 
-	CHECK(parsed == (in.fault == NULL));
+	CHECK(parsed == (in.error == NULL));
 	free(copy);
 	return parsed;
 }

@@ -10,11 +10,11 @@
 static double points[MAX_POINTS][2];
 
 static bool
-read_text(const char *text, Scene *scene, ObjFault *fault)
+read_text(const char *text, Scene *scene, ObjError *error)
 {
 	ObjOptions options = {false, true, scene_add, scene};
 
-	return obj_read(text, strlen(text), &options, &scene_host, fault);
+	return obj_read(text, strlen(text), &options, &scene_host, error);
 }
 
 static void
@@ -48,9 +48,9 @@ every_spelling_gives_the_same_faces(void)
 	for (size_t i = 0; i < sizeof(spellings) / sizeof(spellings[0]); i++)
 	{
 		Scene	 scene = {0};
-		ObjFault fault;
+		ObjError error;
 
-		if (!CHECK(read_text(spellings[i], &scene, &fault) && scene.count == 2 &&
+		if (!CHECK(read_text(spellings[i], &scene, &error) && scene.count == 2 &&
 				   face_compare(&scene.faces[0].face, &first) == 0 &&
 				   face_compare(&scene.faces[1].face, &second) == 0))
 			printf("# spelling %zu\n", i);
@@ -99,10 +99,10 @@ a_fault_names_its_line_and_cause(void)
 	for (size_t i = 0; i < sizeof(cases) / sizeof(cases[0]); i++)
 	{
 		Scene	 scene = {0};
-		ObjFault fault;
+		ObjError error;
 
-		if (!CHECK(!read_text(cases[i].text, &scene, &fault) &&
-				   fault.line == cases[i].line && strstr(fault.detail, cases[i].cause)))
+		if (!CHECK(!read_text(cases[i].text, &scene, &error) &&
+				   error.line == cases[i].line && strstr(error.detail, cases[i].cause)))
 			printf("# case %zu\n", i);
 		free(scene.faces);
 	}

@@ -12,12 +12,12 @@ check_cell(int32_t x, int32_t y, int32_t z)
 {
 	int32_t cell[3] = {x, y, z};
 	int32_t back[3];
-	int64_t key = key_pack(cell);
+	int64_t key = region_key_pack(cell);
 
 	CHECK(key == x * INT64_C(4398046511104) +
 					 (z + 4194304) % 4194304 * INT64_C(1048576) +
 					 (y + 1048576) % 1048576);
-	key_unpack(key, back);
+	region_key_unpack(key, back);
 	CHECK(back[0] == x && back[1] == y && back[2] == z);
 }
 
@@ -39,10 +39,10 @@ every_key_is_one_cell(void)
 		int64_t key = (int64_t) random_bits();
 		int32_t cell[3];
 
-		key_unpack(key, cell);
+		region_key_unpack(key, cell);
 		for (int axis = 0; axis < 3; axis++)
-			CHECK(key_axis_holds(axis, cell[axis]));
-		CHECK(key_pack(cell) == key);
+			CHECK(region_key_axis_holds(axis, cell[axis]));
+		CHECK(region_key_pack(cell) == key);
 		check_cell(cell[0], cell[1], cell[2]);
 	}
 }
@@ -54,27 +54,27 @@ ranges(void)
 
 	for (int axis = 0; axis < 3; axis++)
 	{
-		CHECK(key_axis_holds(axis, -limit[axis]));
-		CHECK(key_axis_holds(axis, limit[axis] - 1));
-		CHECK(!key_axis_holds(axis, -limit[axis] - 1));
-		CHECK(!key_axis_holds(axis, limit[axis]));
-		CHECK(!key_axis_holds(axis, NAN));
-		CHECK(!key_axis_holds(axis, -INFINITY));
+		CHECK(region_key_axis_holds(axis, -limit[axis]));
+		CHECK(region_key_axis_holds(axis, limit[axis] - 1));
+		CHECK(!region_key_axis_holds(axis, -limit[axis] - 1));
+		CHECK(!region_key_axis_holds(axis, limit[axis]));
+		CHECK(!region_key_axis_holds(axis, NAN));
+		CHECK(!region_key_axis_holds(axis, -INFINITY));
 	}
 }
 
 static void
 cells_round_down(void)
 {
-	CHECK(key_cell_index(0, 16) == 0);
-	CHECK(key_cell_index(15.99, 16) == 0);
-	CHECK(key_cell_index(16, 16) == 1);
-	CHECK(key_cell_index(-0.01, 16) == -1);
-	CHECK(key_cell_index(-16, 16) == -1);
-	CHECK(key_cell_index(-16.01, 16) == -2);
-	CHECK(key_cell_index(-1e-300, 1e100) == -1);
-	CHECK(key_cell_index(1e-300, 1e100) == 0);
-	CHECK(isinf(key_cell_index(1e150, 1e-300)));
+	CHECK(region_key_cell_index(0, 16) == 0);
+	CHECK(region_key_cell_index(15.99, 16) == 0);
+	CHECK(region_key_cell_index(16, 16) == 1);
+	CHECK(region_key_cell_index(-0.01, 16) == -1);
+	CHECK(region_key_cell_index(-16, 16) == -1);
+	CHECK(region_key_cell_index(-16.01, 16) == -2);
+	CHECK(region_key_cell_index(-1e-300, 1e100) == -1);
+	CHECK(region_key_cell_index(1e-300, 1e100) == 0);
+	CHECK(isinf(region_key_cell_index(1e150, 1e-300)));
 }
 
 int

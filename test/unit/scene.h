@@ -109,7 +109,7 @@ scene_load(const char *name, bool y_up)
 	const char *directory = getenv("PLANETREE_DATA");
 	Scene		scene = {0};
 	ObjOptions	options = {y_up, true, scene_add, &scene};
-	ObjFault	fault;
+	ObjError	error;
 	char		path[4096];
 	char	   *text;
 	size_t		size;
@@ -128,7 +128,7 @@ scene_load(const char *name, bool y_up)
 	text = scene_resize(NULL, size);
 	rewind(file);
 	if (fread(text, 1, size, file) != size ||
-		!obj_read(text, size, &options, &scene_host, &fault))
+		!obj_read(text, size, &options, &scene_host, &error))
 		abort();
 	fclose(file);
 	free(text);

@@ -1,6 +1,6 @@
 /*
  * quickselect.c
- *		Quickselect over records with a double key.
+ *		Quickselect over records with a double value.
  */
 #include "core/base/quickselect.h"
 
@@ -10,12 +10,12 @@
 #include "core/base/random.h"
 
 static inline double
-key_at(const char *keys, ptrdiff_t index, size_t width)
+value_at(const char *values, ptrdiff_t index, size_t width)
 {
-	double key;
+	double value;
 
-	memcpy(&key, keys + (size_t) index * width, sizeof(key));
-	return key;
+	memcpy(&value, values + (size_t) index * width, sizeof(value));
+	return value;
 }
 
 static inline void
@@ -32,14 +32,14 @@ swap_records(char *a, char *b, size_t width)
 }
 
 /*
- * Put the record of this rank in its sorted place, with no greater key before
- * it and no lesser one after.  width is a multiple of 8, and no key is NaN.
+ * Put the record of this rank in its sorted place, with no greater value before
+ * it and no lesser one after.  width is a multiple of 8, and no value is NaN.
  */
 void
-select_rank(void *base, size_t count, size_t width, size_t key_offset, size_t rank)
+select_rank(void *base, size_t count, size_t width, size_t value_offset, size_t rank)
 {
 	char	   *records = base;
-	const char *keys = records + key_offset;
+	const char *values = records + value_offset;
 	ptrdiff_t	first = 0;
 	ptrdiff_t	last = (ptrdiff_t) count - 1;
 	uint64_t	random = count;
@@ -50,16 +50,16 @@ select_rank(void *base, size_t count, size_t width, size_t key_offset, size_t ra
 		ptrdiff_t right = last;
 		double	  pivot;
 
-		pivot = key_at(
-			keys,
+		pivot = value_at(
+			values,
 			first + (ptrdiff_t) (random_next(&random) * (uint64_t) (last - first + 1) >>
 								 32),
 			width);
 		while (left <= right)
 		{
-			while (key_at(keys, left, width) < pivot)
+			while (value_at(values, left, width) < pivot)
 				left++;
-			while (key_at(keys, right, width) > pivot)
+			while (value_at(values, right, width) > pivot)
 				right--;
 			if (left <= right)
 				swap_records(records + (size_t) left++ * width,

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-extern void select_rank(void *base, size_t count, size_t width, size_t key_offset,
+extern void select_rank(void *base, size_t count, size_t width, size_t value_offset,
 						size_t rank);
 
 #endif /* PLANETREE_QUICKSELECT_H */

@@ -5,7 +5,7 @@
  * An image is a BspHeader, the faces, the nodes and the leaves' lists, with no
  * padding, in the machine's byte order.  Rays read it in place.
  *
- * An axis-aligned plane cuts a cell into a back side (lower coordinates) and a
+ * An axis-aligned split cuts a cell into a back side (lower coordinates) and a
  * front side.  Cells are closed, and each is shrunk to fit what is in it.  Faces
  * are never cut: a leaf lists those that reach into its cell.  The tree gives
  * exactly the answer of face_blocks() over all faces because:
@@ -32,8 +32,8 @@
 #define BSP_MAX_FACES 4000000
 
 /*
- * A link is the index of a node or, with BSP_LEAF, of the first entry of a leaf's
- * list.  An entry is the index of a face; BSP_LAST ends the list.
+ * A link is the index of a node or, with BSP_LEAF, of the first ref of a leaf's
+ * list.  An ref is the index of a face; BSP_LAST ends the list.
  */
 typedef uint32_t BspLink;
 
@@ -44,7 +44,7 @@ typedef uint32_t BspLink;
 #define BSP_BACK 0
 #define BSP_FRONT 1
 
-/* In place of an axis: no plane, and everything counts as behind it. */
+/* In place of an axis: no split, and everything counts as behind it. */
 #define BSP_UNCUT 3
 
 /*
@@ -65,7 +65,7 @@ typedef struct BspHeader
 	uint64_t checksum; /* of everything after it */
 	uint32_t nfaces;
 	uint32_t nnodes;
-	uint32_t nentries;
+	uint32_t nrefs;
 	BspLink	 root;
 	BspFrame frame;
 } BspHeader;
@@ -78,7 +78,7 @@ typedef struct BspFace
 
 /*
  * A node holds two levels of the tree, because a ray can test four cells in
- * about the time of one.  Plane 0 cuts the node's cell, and plane 1 + s cuts its
+ * about the time of one.  Split 0 cuts the node's cell, and split 1 + s cuts its
  * side s.  Child 2 * s + t is side t of that.  Nodes and lists are in depth-first
  * order.
  */
@@ -98,7 +98,7 @@ typedef struct Bsp
 	const BspHeader *header;
 	const BspFace	*faces;
 	const BspNode	*nodes;
-	const uint32_t	*entries;
+	const uint32_t	*refs;
 	const Host		*host;
 } Bsp;
 
@@ -120,7 +120,7 @@ extern BspHeader *bsp_build(const BspFace *faces, uint32_t count, const Host *ho
 extern int		  bsp_face_compare(const BspFace *a, const BspFace *b);
 
 /*
- * bsp_format.c and bsp_check.c.  A fault is a sentence, and NULL is success.
+ * bsp_format.c and bsp_check.c.  A damage is a sentence, and NULL is success.
  * Once bsp_open() has succeeded, which takes constant time, rays stay inside
  * the image whatever it holds.  bsp_verify() adds the checksum, and bsp_check()
  * everything else.

@@ -1,13 +1,13 @@
 /*
  * bsp_build.c
- *		Build a BSP tree, choosing each plane by what it will cost a ray.
+ *		Build a BSP tree, choosing each split by what it will cost a ray.
  *
  * A random ray enters a cell with a chance in proportion to the cell's surface
- * area.  So a plane costs one step, plus each side's faces weighted by that
- * side's area, and a cell stays a leaf when no plane beats testing its faces.
+ * area.  So a split costs one step, plus each side's faces weighted by that
+ * side's area, and a cell stays a leaf when no split beats testing its faces.
  * The candidates are the bounds of the faces, or of a sample of them.
  *
- * Faces that cross a plane are listed on both sides, which could make a tree
+ * Faces that cross a split are listed on both sides, which could make a tree
  * quadratic.  So each subtree has a budget of bytes, and becomes a leaf rather
  * than exceed it.  With the limit on depth, that bounds the build's time too.
  */
@@ -15,9 +15,9 @@
 
 #include "core/bsp/bsp_part.h"
 
-/* What a node, and a further plane in it, cost a ray, where a face costs 1. */
+/* What a node, and a further split in it, cost a ray, where a face costs 1. */
 #define NODE_COST 2.0
-#define PLANE_COST 0.5
+#define SPLIT_COST 0.5
 
 #define SAMPLE_SIZE 128
 
@@ -29,28 +29,28 @@ typedef struct Builder
 	BspNode		  *nodes;
 	size_t		   nnodes;
 	size_t		   nodes_capacity;
-	uint32_t	  *entries;
-	size_t		   nentries;
-	size_t		   entries_capacity;
+	uint32_t	  *refs;
+	size_t		   nrefs;
+	size_t		   refs_capacity;
 } Builder;
 
-/* The search for one cell's plane. */
+/* The search for one cell's split. */
 typedef struct Choice
 {
 	const GeomBox *cell;
 	double		   scale;	/* makes the cell's edges add up to 1 */
 	double		   edge[3]; /* scaled, so that areas cannot overflow */
-	double		   cost;	/* of the best plane, in faces times area */
-	BspPlane	   plane;
+	double		   cost;	/* of the best split, in faces times area */
+	BspSplit	   split;
 } Choice;
 
 /* The parts' bounds on one axis, each array sorted and ended by an infinity. */
-typedef struct Bounds
+typedef struct Events
 {
 	double starts[SAMPLE_SIZE + 1];
 	double ends[SAMPLE_SIZE + 1];
 	double flats[SAMPLE_SIZE + 1]; /* parts with no thickness */
-} Bounds;
+} Events;
 
 int
 bsp_face_compare(const BspFace *a, const BspFace *b)
@@ -124,17 +124,17 @@ choose_frame(const BspParts *parts)
 	return frame;
 }
 
-/* Consider a plane with so many parts behind it, in front of it, and in it. */
+/* Consider a split with so many parts behind it, in front of it, and in it. */
 static inline void
-consider(Choice *choice, BspPlane plane, double back, double front, double flat)
+consider(Choice *choice, BspSplit split, double back, double front, double flat)
 {
-	double u = choice->edge[(plane.axis + 1) % 3];
-	double v = choice->edge[(plane.axis + 2) % 3];
-	double behind = (plane.position - choice->cell->lo[plane.axis]) * choice->scale;
-	double ahead = (choice->cell->hi[plane.axis] - plane.position) * choice->scale;
+	double u = choice->edge[(split.axis + 1) % 3];
+	double v = choice->edge[(split.axis + 2) % 3];
+	double behind = (split.position - choice->cell->lo[split.axis]) * choice->scale;
+	double ahead = (choice->cell->hi[split.axis] - split.position) * choice->scale;
 	double cost;
 
-	if (bsp_thinner_side(choice->cell, plane) == BSP_BACK)
+	if (bsp_thinner_side(choice->cell, split) == BSP_BACK)
 		back += flat;
 	else
 		front += flat;
@@ -148,7 +148,7 @@ consider(Choice *choice, BspPlane plane, double back, double front, double flat)
 	if (cost < choice->cost)
 	{
 		choice->cost = cost;
-		choice->plane = plane;
+		choice->split = split;
 	}
 }
 
@@ -157,9 +157,10 @@ consider(Choice *choice, BspPlane plane, double back, double front, double flat)
  * weight parts.  A side that a mere sample misses is not taken to be empty.
  */
 static void
-sweep(Choice *choice, int axis, const BspPart *const *sample, int count, double weight)
+consider_axis(Choice *choice, int axis, const BspPart *const *sample, int count,
+			  double weight)
 {
-	Bounds bounds;
+	Events events;
 	double unseen = weight > 1 ? weight / 2 : 0;
 	int	   thick = 0;
 	int	   started = 0;
@@ -170,51 +171,51 @@ sweep(Choice *choice, int axis, const BspPart *const *sample, int count, double 
 	{
 		const GeomBox *box = &sample[i]->box;
 
-		bounds.flats[i - thick] = bounds.starts[thick] = box->lo[axis];
-		bounds.ends[thick] = box->hi[axis];
+		events.flats[i - thick] = events.starts[thick] = box->lo[axis];
+		events.ends[thick] = box->hi[axis];
 		thick += box->lo[axis] < box->hi[axis];
 	}
-	sort_and_end(bounds.starts, thick);
-	sort_and_end(bounds.ends, thick);
-	sort_and_end(bounds.flats, count - thick);
+	sort_and_end(events.starts, thick);
+	sort_and_end(events.ends, thick);
+	sort_and_end(events.flats, count - thick);
 
 	while (ended + passed < count)
 	{
-		BspPlane plane = {axis, bounds.starts[started]};
+		BspSplit split = {axis, events.starts[started]};
 		int		 back = started + passed;
 		int		 flat = 0;
 
-		if (bounds.ends[ended] < plane.position)
-			plane.position = bounds.ends[ended];
-		if (bounds.flats[passed] < plane.position)
-			plane.position = bounds.flats[passed];
+		if (events.ends[ended] < split.position)
+			split.position = events.ends[ended];
+		if (events.flats[passed] < split.position)
+			split.position = events.flats[passed];
 
-		while (bounds.starts[started] == plane.position)
+		while (events.starts[started] == split.position)
 			started++;
-		while (bounds.ends[ended] == plane.position)
+		while (events.ends[ended] == split.position)
 			ended++;
-		for (; bounds.flats[passed] == plane.position; passed++)
+		for (; events.flats[passed] == split.position; passed++)
 			flat++;
 		if (unseen == 0 || flat > 0 ||
-			(plane.position > choice->cell->lo[axis] &&
-			 plane.position < choice->cell->hi[axis]))
-			consider(choice, plane, back * weight + unseen,
+			(split.position > choice->cell->lo[axis] &&
+			 split.position < choice->cell->hi[axis]))
+			consider(choice, split, back * weight + unseen,
 					 (count - ended - passed) * weight + unseen, flat * weight);
 	}
 }
 
-/* The cheapest plane, which costs step to pass, or none if a leaf is cheaper. */
-static BspPlane
-choose_plane(const BspParts *parts, double step)
+/* The cheapest split, which costs step to pass, or none if a leaf is cheaper. */
+static BspSplit
+choose_split(const BspParts *parts, double step)
 {
 	const BspPart *sample[SAMPLE_SIZE];
 	const GeomBox *cell = &parts->bounds;
 	int			   count = take_sample(parts, sample);
-	Choice		   choice = {.cell = cell, .plane = {BSP_UNCUT, 0}};
+	Choice		   choice = {.cell = cell, .split = {BSP_UNCUT, 0}};
 	double		   girth = 0x1p-1000;
 
 	if (count <= step || count < 2)
-		return choice.plane;
+		return choice.split;
 
 	for (int i = 0; i < 3; i++)
 		girth += cell->hi[i] - cell->lo[i];
@@ -226,49 +227,48 @@ choose_plane(const BspParts *parts, double step)
 				   choice.edge[2] * choice.edge[0]);
 
 	for (int axis = 0; axis < 3; axis++)
-		sweep(&choice, axis, sample, count, (double) parts->count / count);
-	return choice.plane;
+		consider_axis(&choice, axis, sample, count, (double) parts->count / count);
+	return choice.split;
 }
 
 static size_t
 bytes_used(const Builder *builder)
 {
-	return builder->nnodes * sizeof(BspNode) + builder->nentries * sizeof(uint32_t);
+	return builder->nnodes * sizeof(BspNode) + builder->nrefs * sizeof(uint32_t);
 }
 
 static BspLink
 add_leaf(Builder *builder, BspParts parts)
 {
-	BspLink link = parts.count > 0 ? BSP_LEAF | (BspLink) builder->nentries : BSP_EMPTY;
+	BspLink link = parts.count > 0 ? BSP_LEAF | (BspLink) builder->nrefs : BSP_EMPTY;
 
-	builder->entries =
-		host_reserve(builder->host, builder->entries, &builder->entries_capacity,
-					 builder->nentries + parts.count, sizeof(uint32_t));
+	builder->refs = host_reserve(builder->host, builder->refs, &builder->refs_capacity,
+								 builder->nrefs + parts.count, sizeof(uint32_t));
 	for (uint32_t i = 0; i < parts.count; i++)
-		builder->entries[builder->nentries++] =
+		builder->refs[builder->nrefs++] =
 			parts.part[i].face | (i + 1 == parts.count ? BSP_LAST : 0);
 	builder->host->release(parts.part);
 	return link;
 }
 
-/* Choose a node's planes and deal the parts to its children, unless it is a leaf. */
+/* Choose a node's splits and deal the parts to its children, unless it is a leaf. */
 static bool
 plan_node(Builder *builder, const BspParts *parts, BspNode *node, BspParts child[4])
 {
-	BspPlane plane[3] = {choose_plane(parts, NODE_COST)};
+	BspSplit split[3] = {choose_split(parts, NODE_COST)};
 	BspParts side[2];
 
-	if (plane[0].axis == BSP_UNCUT)
+	if (split[0].axis == BSP_UNCUT)
 		return false;
-	bsp_parts_split(parts, plane[0], builder->faces, builder->host, side);
+	bsp_parts_split(parts, split[0], builder->faces, builder->host, side);
 	for (size_t s = 0; s < 2; s++)
 	{
-		plane[1 + s] = choose_plane(&side[s], PLANE_COST);
-		bsp_parts_split(&side[s], plane[1 + s], builder->faces, builder->host,
+		split[1 + s] = choose_split(&side[s], SPLIT_COST);
+		bsp_parts_split(&side[s], split[1 + s], builder->faces, builder->host,
 						&child[2 * s]);
 		builder->host->release(side[s].part);
 	}
-	*node = bsp_node_make(&builder->frame, plane, child);
+	*node = bsp_node_make(&builder->frame, split, child);
 	return true;
 }
 
@@ -323,14 +323,14 @@ place_faces(Builder *builder, uint32_t count, BspFace *out)
 	uint32_t  placed = 0;
 
 	memset(place, 0xff, count * sizeof(uint32_t));
-	for (size_t i = 0; i < builder->nentries; i++)
+	for (size_t i = 0; i < builder->nrefs; i++)
 	{
-		uint32_t face = builder->entries[i] & ~BSP_LAST;
+		uint32_t face = builder->refs[i] & ~BSP_LAST;
 
 		host_poll_at(builder->host, i);
 		if (place[face] == UINT32_MAX)
 			place[face] = placed++;
-		builder->entries[i] = place[face] | (builder->entries[i] & BSP_LAST);
+		builder->refs[i] = place[face] | (builder->refs[i] & BSP_LAST);
 	}
 	for (uint32_t i = 0; i < count; i++)
 	{
@@ -356,7 +356,7 @@ bsp_build(const BspFace *faces, uint32_t count, const Host *host)
 	header.root =
 		add_subtree(&builder, parts, 0, (size_t) count * BSP_TREE_BYTES_PER_FACE);
 	header.nnodes = (uint32_t) builder.nnodes;
-	header.nentries = (uint32_t) builder.nentries;
+	header.nrefs = (uint32_t) builder.nrefs;
 
 	image = host->resize(NULL, bsp_size(&header));
 	image_faces = (BspFace *) (image + 1);
@@ -364,11 +364,11 @@ bsp_build(const BspFace *faces, uint32_t count, const Host *host)
 	*image = header;
 	place_faces(&builder, count, image_faces);
 	memcpy(image_nodes, builder.nodes, builder.nnodes * sizeof(BspNode));
-	memcpy(image_nodes + builder.nnodes, builder.entries,
-		   builder.nentries * sizeof(uint32_t));
+	memcpy(image_nodes + builder.nnodes, builder.refs,
+		   builder.nrefs * sizeof(uint32_t));
 	image->checksum = bsp_checksum(image);
 
 	host->release(builder.nodes);
-	host->release(builder.entries);
+	host->release(builder.refs);
 	return image;
 }

@@ -2,7 +2,7 @@
  * bsp_check.c
  *		Prove that an image is a tree that gives the right answers.
  *
- * The faces are dealt down the stored planes again, and each leaf must list
+ * The faces are dealt down the stored splits again, and each leaf must list
  * exactly those that arrive.  No count, index or depth is trusted.
  */
 #include <string.h>
@@ -12,28 +12,28 @@
 typedef struct Checker
 {
 	const Bsp *bsp;
-	uint32_t   nodes;	/* met so far, which is the index of the next */
-	uint32_t   entries; /* likewise */
-	uint32_t  *listed;	/* for each face, the last leaf that listed it */
+	uint32_t   nodes;  /* met so far, which is the index of the next */
+	uint32_t   refs;   /* likewise */
+	uint32_t  *listed; /* for each face, the last leaf that listed it */
 } Checker;
 
 static const char *
 check_leaf(Checker *checker, BspLink link, BspParts parts)
 {
 	const Bsp *bsp = checker->bsp;
-	uint32_t   entry = link == BSP_EMPTY ? BSP_LAST : 0;
+	uint32_t   ref = link == BSP_EMPTY ? BSP_LAST : 0;
 	uint32_t   count = 0;
 
-	if (link != BSP_EMPTY && link != (BSP_LEAF | checker->entries))
+	if (link != BSP_EMPTY && link != (BSP_LEAF | checker->refs))
 		return "A leaf's list is out of place.";
-	for (; !(entry & BSP_LAST); count++)
+	for (; !(ref & BSP_LAST); count++)
 	{
-		if (checker->entries == bsp->header->nentries)
+		if (checker->refs == bsp->header->nrefs)
 			return "A leaf's list has no end.";
-		entry = bsp->entries[checker->entries++];
-		if ((entry & ~BSP_LAST) >= bsp->header->nfaces)
+		ref = bsp->refs[checker->refs++];
+		if ((ref & ~BSP_LAST) >= bsp->header->nfaces)
 			return "A leaf lists a face that does not exist.";
-		checker->listed[entry & ~BSP_LAST] = link;
+		checker->listed[ref & ~BSP_LAST] = link;
 	}
 
 	for (uint32_t i = 0; i < parts.count; i++)
@@ -67,21 +67,21 @@ check_node(const Checker *checker, BspLink link, int depth)
 static bool
 deal(const Bsp *bsp, const BspNode *node, BspParts parts, BspParts child[4])
 {
-	BspPlane plane[3];
+	BspSplit split[3];
 	BspParts side[2];
 	BspNode	 expected;
 
 	for (int i = 0; i < 3; i++)
-		plane[i] = (BspPlane){node->axis[i], node->position[i]};
-	bsp_parts_split(&parts, plane[0], bsp->faces, bsp->host, side);
+		split[i] = (BspSplit){node->axis[i], node->position[i]};
+	bsp_parts_split(&parts, split[0], bsp->faces, bsp->host, side);
 	bsp->host->release(parts.part);
 	for (size_t s = 0; s < 2; s++)
 	{
-		bsp_parts_split(&side[s], plane[1 + s], bsp->faces, bsp->host, &child[2 * s]);
+		bsp_parts_split(&side[s], split[1 + s], bsp->faces, bsp->host, &child[2 * s]);
 		bsp->host->release(side[s].part);
 	}
 
-	expected = bsp_node_make(&bsp->header->frame, plane, child);
+	expected = bsp_node_make(&bsp->header->frame, split, child);
 	memcpy(expected.child, node->child, sizeof(expected.child));
 	return memcmp((const char *) &expected, (const char *) node, sizeof(BspNode)) == 0;
 }
@@ -93,38 +93,38 @@ check_subtree(Checker *checker, BspLink link, BspParts parts, int depth)
 	const Bsp	  *bsp = checker->bsp;
 	const BspNode *node;
 	BspParts	   child[4];
-	const char	  *fault = link & BSP_LEAF ? check_leaf(checker, link, parts)
-										   : check_node(checker, link, depth);
+	const char	  *damage = link & BSP_LEAF ? check_leaf(checker, link, parts)
+											: check_node(checker, link, depth);
 
-	if (fault != NULL || link & BSP_LEAF)
+	if (damage != NULL || link & BSP_LEAF)
 	{
 		bsp->host->release(parts.part);
-		return fault;
+		return damage;
 	}
 
 	node = &bsp->nodes[checker->nodes++];
 	if (!deal(bsp, node, parts, child))
-		fault = "A node's cells do not fit its planes and faces.";
+		damage = "A node's cells do not fit its planes and faces.";
 	for (int c = 0; c < 4; c++)
 	{
-		if (fault == NULL)
-			fault = check_subtree(checker, node->child[c], child[c], depth + 1);
+		if (damage == NULL)
+			damage = check_subtree(checker, node->child[c], child[c], depth + 1);
 		else
 			bsp->host->release(child[c].part);
 	}
-	return fault;
+	return damage;
 }
 
 const char *
 bsp_check(const Bsp *bsp)
 {
 	const BspHeader *header = bsp->header;
-	const char		*fault = bsp_verify(bsp);
+	const char		*damage = bsp_verify(bsp);
 	Checker			 checker = {.bsp = bsp};
 	BspParts		 parts;
 
-	if (fault != NULL)
-		return fault;
+	if (damage != NULL)
+		return damage;
 	for (uint32_t i = 0; i < header->nfaces; i++)
 	{
 		if (!face_is_valid(&bsp->faces[i].face))
@@ -141,11 +141,11 @@ bsp_check(const Bsp *bsp)
 	parts = bsp_parts_of(bsp->faces, header->nfaces, bsp->host);
 	checker.listed = bsp->host->resize(NULL, (header->nfaces + 1) * sizeof(uint32_t));
 	memset(checker.listed, 0xff, header->nfaces * sizeof(uint32_t));
-	fault = check_subtree(&checker, header->root, parts, 0);
+	damage = check_subtree(&checker, header->root, parts, 0);
 	bsp->host->release(checker.listed);
 
-	if (fault == NULL &&
-		(checker.nodes != header->nnodes || checker.entries != header->nentries))
+	if (damage == NULL &&
+		(checker.nodes != header->nnodes || checker.refs != header->nrefs))
 		return "Some nodes or lists are not part of the tree.";
-	return fault;
+	return damage;
 }

@@ -78,7 +78,7 @@ size_t
 bsp_size(const BspHeader *header)
 {
 	return sizeof(BspHeader) + header->nfaces * sizeof(BspFace) +
-		   header->nnodes * sizeof(BspNode) + header->nentries * sizeof(uint32_t);
+		   header->nnodes * sizeof(BspNode) + header->nrefs * sizeof(uint32_t);
 }
 
 uint64_t
@@ -101,7 +101,7 @@ bsp_open(Bsp *bsp, const void *image, size_t size, const Host *host)
 		return BAD_VERSION;
 	if (header->nfaces > BSP_MAX_FACES ||
 		(uint64_t) header->nnodes * sizeof(BspNode) +
-				(uint64_t) header->nentries * sizeof(uint32_t) >
+				(uint64_t) header->nrefs * sizeof(uint32_t) >
 			(uint64_t) header->nfaces * BSP_TREE_BYTES_PER_FACE)
 		return TOO_MANY;
 	if (size != bsp_size(header))
@@ -110,7 +110,7 @@ bsp_open(Bsp *bsp, const void *image, size_t size, const Host *host)
 	bsp->header = header;
 	bsp->faces = (const BspFace *) (header + 1);
 	bsp->nodes = (const BspNode *) (bsp->faces + header->nfaces);
-	bsp->entries = (const uint32_t *) (bsp->nodes + header->nnodes);
+	bsp->refs = (const uint32_t *) (bsp->nodes + header->nnodes);
 	bsp->host = host;
 	return NULL;
 }

@@ -2,8 +2,8 @@
  * bsp_part.c
  *		How faces are dealt to cells.
  *
- * A part that only touches the plane goes to one side, since that side's cell
- * includes the plane.  One that crosses it gets a smaller box on each side, so
+ * A part that only touches the split goes to one side, since that side's cell
+ * includes the split.  One that crosses it gets a smaller box on each side, so
  * a long slanted face does not land in every cell of its bounding box.
  */
 #include "core/bsp/bsp_part.h"
@@ -42,11 +42,11 @@ bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
 	return parts;
 }
 
-/* A box around the point where the edge from p to q crosses the plane. */
+/* A box around the point where the edge from p to q crosses the split. */
 static GeomBox
-edge_crossing(const double p[3], const double q[3], BspPlane plane)
+edge_crossing(const double p[3], const double q[3], BspSplit split)
 {
-	double	t = (plane.position - p[plane.axis]) / (q[plane.axis] - p[plane.axis]);
+	double	t = (split.position - p[split.axis]) / (q[split.axis] - p[split.axis]);
 	GeomBox box;
 
 	for (int i = 0; i < 3; i++)
@@ -59,13 +59,13 @@ edge_crossing(const double p[3], const double q[3], BspPlane plane)
 		box.lo[i] = greater(value - error, lesser(p[i], q[i]));
 		box.hi[i] = lesser(value + error, greater(p[i], q[i]));
 	}
-	box.lo[plane.axis] = box.hi[plane.axis] = plane.position;
+	box.lo[split.axis] = box.hi[split.axis] = split.position;
 	return box;
 }
 
-/* Boxes around what lies of a face on each side of a plane. */
+/* Boxes around what lies of a face on each side of a split. */
 static void
-cut_face(const Face *face, BspPlane plane, GeomBox half[2])
+cut_face(const Face *face, BspSplit split, GeomBox half[2])
 {
 	half[BSP_BACK] = half[BSP_FRONT] = geom_box_empty();
 	for (int c = 0; c < 3; c++)
@@ -73,14 +73,14 @@ cut_face(const Face *face, BspPlane plane, GeomBox half[2])
 		const double *p = face->corner[c];
 		const double *q = face->corner[(c + 1) % 3];
 
-		if (p[plane.axis] <= plane.position)
+		if (p[split.axis] <= split.position)
 			geom_box_extend(&half[BSP_BACK], p, p);
-		if (p[plane.axis] >= plane.position)
+		if (p[split.axis] >= split.position)
 			geom_box_extend(&half[BSP_FRONT], p, p);
-		if (lesser(p[plane.axis], q[plane.axis]) < plane.position &&
-			greater(p[plane.axis], q[plane.axis]) > plane.position)
+		if (lesser(p[split.axis], q[split.axis]) < split.position &&
+			greater(p[split.axis], q[split.axis]) > split.position)
 		{
-			GeomBox crossing = edge_crossing(p, q, plane);
+			GeomBox crossing = edge_crossing(p, q, split);
 
 			geom_box_extend(&half[BSP_BACK], crossing.lo, crossing.hi);
 			geom_box_extend(&half[BSP_FRONT], crossing.lo, crossing.hi);
@@ -102,16 +102,16 @@ add_within(BspParts *parts, BspPart part, const GeomBox *box)
 	add_part(parts, &part);
 }
 
-/* Deal a cell's parts to the sides of a plane.  The caller releases both arrays. */
+/* Deal a cell's parts to the sides of a split.  The caller releases both arrays. */
 void
-bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
+bsp_parts_split(const BspParts *parts, BspSplit split, const BspFace *faces,
 				const Host *host, BspParts side[2])
 {
 	size_t room[2] = {0, 0};
 	int	   thinner;
 
 	host->poll();
-	if (plane.axis == BSP_UNCUT)
+	if (split.axis == BSP_UNCUT)
 	{
 		side[BSP_BACK] = no_parts(parts->count, host);
 		side[BSP_FRONT] = no_parts(0, host);
@@ -122,25 +122,25 @@ bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
 
 	for (uint32_t i = 0; i < parts->count; i++)
 	{
-		room[BSP_BACK] += parts->part[i].box.lo[plane.axis] <= plane.position;
-		room[BSP_FRONT] += parts->part[i].box.hi[plane.axis] >= plane.position;
+		room[BSP_BACK] += parts->part[i].box.lo[split.axis] <= split.position;
+		room[BSP_FRONT] += parts->part[i].box.hi[split.axis] >= split.position;
 	}
 	for (int s = 0; s < 2; s++)
 		side[s] = no_parts(room[s], host);
 
-	thinner = bsp_thinner_side(&parts->bounds, plane);
+	thinner = bsp_thinner_side(&parts->bounds, split);
 	for (uint32_t i = 0; i < parts->count; i++)
 	{
 		const BspPart *part = &parts->part[i];
-		bool		   back = part->box.lo[plane.axis] < plane.position;
-		bool		   front = part->box.hi[plane.axis] > plane.position;
+		bool		   back = part->box.lo[split.axis] < split.position;
+		bool		   front = part->box.hi[split.axis] > split.position;
 
 		host_poll_at(host, i);
 		if (back && front)
 		{
 			GeomBox half[2];
 
-			cut_face(&faces[part->face].face, plane, half);
+			cut_face(&faces[part->face].face, split, half);
 			for (int s = 0; s < 2; s++)
 				add_within(&side[s], *part, &half[s]);
 		}
@@ -151,21 +151,21 @@ bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
 
 /* Bit i of an octant is set if the ray runs down axis i, and so starts in front. */
 static int
-near_side(BspPlane plane, int octant)
+near_side(BspSplit split, int octant)
 {
-	return octant >> plane.axis & 1;
+	return octant >> split.axis & 1;
 }
 
 /* A node, except for its links. */
 BspNode
-bsp_node_make(const BspFrame *frame, const BspPlane plane[3], const BspParts child[4])
+bsp_node_make(const BspFrame *frame, const BspSplit split[3], const BspParts child[4])
 {
 	BspNode node = {.reserved = {0}};
 
 	for (int i = 0; i < 3; i++)
 	{
-		node.axis[i] = (uint8_t) plane[i].axis;
-		node.position[i] = plane[i].position;
+		node.axis[i] = (uint8_t) split[i].axis;
+		node.position[i] = split[i].position;
 		for (int c = 0; c < 4; c++)
 		{
 			node.cell[i][0][c] =
@@ -179,8 +179,8 @@ bsp_node_make(const BspFrame *frame, const BspPlane plane[3], const BspParts chi
 	{
 		for (int rank = 0; rank < 4; rank++)
 		{
-			int s = near_side(plane[0], octant) ^ (rank < 2);
-			int t = near_side(plane[1 + s], octant) ^ (rank % 2 == 0);
+			int s = near_side(split[0], octant) ^ (rank < 2);
+			int t = near_side(split[1 + s], octant) ^ (rank % 2 == 0);
 
 			node.order[octant] |= (2 * s + t) << 2 * rank;
 		}

@@ -22,17 +22,17 @@ typedef struct BspParts
 	GeomBox	 bounds; /* their cell; inside out if there are none */
 } BspParts;
 
-typedef struct BspPlane
+typedef struct BspSplit
 {
 	int	   axis;
 	double position;
-} BspPlane;
+} BspSplit;
 
 extern BspParts bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host);
-extern void bsp_parts_split(const BspParts *parts, BspPlane plane, const BspFace *faces,
+extern void bsp_parts_split(const BspParts *parts, BspSplit split, const BspFace *faces,
 							const Host *host, BspParts side[2]);
 
-extern BspNode bsp_node_make(const BspFrame *frame, const BspPlane plane[3],
+extern BspNode bsp_node_make(const BspFrame *frame, const BspSplit split[3],
 							 const BspParts child[4]);
 
 /* Floats stay well inside their range, so that rounding is always relative. */
@@ -60,12 +60,12 @@ bsp_in_frame(const BspFrame *frame, int axis, double coordinate)
 	return (coordinate - frame->origin[axis]) * frame->scale;
 }
 
-/* A part that lies in the plane goes to the thinner side, which fewer rays visit. */
+/* A part that lies in the split goes to the thinner side, which fewer rays visit. */
 static inline int
-bsp_thinner_side(const GeomBox *cell, BspPlane plane)
+bsp_thinner_side(const GeomBox *cell, BspSplit split)
 {
-	return plane.position - cell->lo[plane.axis] <=
-				   cell->hi[plane.axis] - plane.position
+	return split.position - cell->lo[split.axis] <=
+				   cell->hi[split.axis] - split.position
 			   ? BSP_BACK
 			   : BSP_FRONT;
 }

@@ -3,11 +3,11 @@
  *		Follow a segment through a BSP tree, near side first.
  *
  * The segment touches a cell if it is between the cell's bounds on all three
- * axes at some one fraction.  Each entry is rounded down and each exit up, so no
+ * axes at some one fraction.  Each ref is rounded down and each exit up, so no
  * cell that it touches is missed.  Only face_blocks() decides a hit.
  *
  * No link is trusted.  An index out of range, a path too deep, or more steps
- * than the tree has nodes or entries, all end the ray.
+ * than the tree has nodes or refs, all end the ray.
  */
 #include "core/bsp/bsp_part.h"
 
@@ -36,17 +36,17 @@ typedef struct Course
 	int	  falls; /* 1 if it runs toward lower coordinates */
 } Course;
 
-typedef struct Walk
+typedef struct Ray
 {
 	const Bsp *bsp;
 	Course	   course[3];
 	int		   octant;
 	float	   horizon; /* nothing beyond this fraction matters */
 	BspWork	   work;
-	uint32_t   entry; /* the next in this leaf's list, or BSP_EMPTY */
+	uint32_t   ref; /* the next in this leaf's list, or BSP_EMPTY */
 	size_t	   pending;
 	Visit	   stack[STACK_SIZE];
-} Walk;
+} Ray;
 
 /*
  * The margins cover the conversion to float, the subtraction and the product.
@@ -74,20 +74,20 @@ plot_course(const BspFrame *frame, int axis, double from, double to)
 }
 
 static inline void
-walk_begin(Walk *walk, const Bsp *bsp, const double a[3], const double b[3])
+ray_begin(Ray *ray, const Bsp *bsp, const double a[3], const double b[3])
 {
-	walk->octant = 0;
+	ray->octant = 0;
 	for (int i = 0; i < 3; i++)
 	{
-		walk->course[i] = plot_course(&bsp->header->frame, i, a[i], b[i]);
-		walk->octant |= walk->course[i].falls << i;
+		ray->course[i] = plot_course(&bsp->header->frame, i, a[i], b[i]);
+		ray->octant |= ray->course[i].falls << i;
 	}
-	walk->bsp = bsp;
-	walk->horizon = 1;
-	walk->work = (BspWork){0, 0};
-	walk->entry = BSP_EMPTY;
-	walk->stack[0] = (Visit){0, bsp->header->root};
-	walk->pending = 1;
+	ray->bsp = bsp;
+	ray->horizon = 1;
+	ray->work = (BspWork){0, 0};
+	ray->ref = BSP_EMPTY;
+	ray->stack[0] = (Visit){0, bsp->header->root};
+	ray->pending = 1;
 }
 
 /* Narrow the fractions at which the segment is in four cells, by one axis. */
@@ -123,33 +123,33 @@ prefetch(const BspNode *nodes, uint32_t nnodes, BspLink link)
 
 /* Go on to the next leaf.  Returns false at the end. */
 static inline bool
-walk_next_leaf(Walk *walk)
+ray_next_leaf(Ray *ray)
 {
-	const BspNode *nodes = walk->bsp->nodes;
-	uint32_t	   nnodes = walk->bsp->header->nnodes;
-	uint32_t	   steps = walk->work.nodes;
-	size_t		   pending = walk->pending;
-	const Course   course[3] = {walk->course[0], walk->course[1], walk->course[2]};
+	const BspNode *nodes = ray->bsp->nodes;
+	uint32_t	   nnodes = ray->bsp->header->nnodes;
+	uint32_t	   steps = ray->work.nodes;
+	size_t		   pending = ray->pending;
+	const Course   course[3] = {ray->course[0], ray->course[1], ray->course[2]};
 
 	while (pending > 0)
 	{
-		Visit		   at = walk->stack[--pending];
+		Visit		   at = ray->stack[--pending];
 		float		   enter[4] = {0, 0, 0, 0};
 		float		   leave[4] = {1, 1, 1, 1};
 		uint32_t	   touches[4];
 		const BspNode *node;
 		unsigned	   order;
 
-		if (at.enter > walk->horizon || at.link == BSP_EMPTY)
+		if (at.enter > ray->horizon || at.link == BSP_EMPTY)
 			continue;
 		if (at.link & BSP_LEAF)
 		{
-			walk->entry = at.link & ~BSP_LEAF;
+			ray->ref = at.link & ~BSP_LEAF;
 			break;
 		}
 		if (at.link >= nnodes || ++steps > nnodes || pending + 4 > STACK_SIZE)
 		{
-			walk->bsp->host->damaged();
+			ray->bsp->host->damaged();
 			return false;
 		}
 
@@ -164,49 +164,48 @@ walk_next_leaf(Walk *walk)
 			touches[c] = enter[c] <= leave[c];
 
 		/* Without branches, which no processor could guess. */
-		order = node->order[walk->octant];
+		order = node->order[ray->octant];
 #pragma GCC unroll 4
 		for (int rank = 0; rank < 4; rank++, order >>= 2)
 		{
-			walk->stack[pending] = (Visit){enter[order & 3], node->child[order & 3]};
+			ray->stack[pending] = (Visit){enter[order & 3], node->child[order & 3]};
 			pending += touches[order & 3];
 		}
 	}
-	walk->pending = pending;
-	walk->work.nodes = steps;
-	return walk->entry != BSP_EMPTY;
+	ray->pending = pending;
+	ray->work.nodes = steps;
+	return ray->ref != BSP_EMPTY;
 }
 
 /* The next face that may block the segment, or NULL.  Faces can repeat. */
 static inline const BspFace *
-walk_next(Walk *walk)
+ray_next(Ray *ray)
 {
-	const Bsp *bsp = walk->bsp;
-	uint32_t   entry;
+	const Bsp *bsp = ray->bsp;
+	uint32_t   ref;
 
-	if (walk->entry == BSP_EMPTY && !walk_next_leaf(walk))
+	if (ray->ref == BSP_EMPTY && !ray_next_leaf(ray))
 		return NULL;
 
-	if (walk->entry >= bsp->header->nentries ||
-		++walk->work.faces > bsp->header->nentries ||
-		(bsp->entries[walk->entry] & ~BSP_LAST) >= bsp->header->nfaces)
+	if (ray->ref >= bsp->header->nrefs || ++ray->work.faces > bsp->header->nrefs ||
+		(bsp->refs[ray->ref] & ~BSP_LAST) >= bsp->header->nfaces)
 	{
 		bsp->host->damaged();
 		return NULL;
 	}
-	host_poll_at(bsp->host, walk->work.faces);
-	entry = bsp->entries[walk->entry];
-	walk->entry = entry & BSP_LAST ? BSP_EMPTY : walk->entry + 1;
-	return &bsp->faces[entry & ~BSP_LAST];
+	host_poll_at(bsp->host, ray->work.faces);
+	ref = bsp->refs[ray->ref];
+	ray->ref = ref & BSP_LAST ? BSP_EMPTY : ray->ref + 1;
+	return &bsp->faces[ref & ~BSP_LAST];
 }
 
 static bool
-find_any(Walk *walk, const Bsp *bsp, const double a[3], const double b[3])
+find_any(Ray *ray, const Bsp *bsp, const double a[3], const double b[3])
 {
 	const BspFace *next;
 
-	walk_begin(walk, bsp, a, b);
-	while ((next = walk_next(walk)) != NULL)
+	ray_begin(ray, bsp, a, b);
+	while ((next = ray_next(ray)) != NULL)
 	{
 		if (face_blocks(&next->face, a, b))
 			return true;
@@ -217,19 +216,19 @@ find_any(Walk *walk, const Bsp *bsp, const double a[3], const double b[3])
 bool
 bsp_blocks(const Bsp *bsp, const double a[3], const double b[3])
 {
-	Walk walk;
+	Ray ray;
 
-	return find_any(&walk, bsp, a, b);
+	return find_any(&ray, bsp, a, b);
 }
 
 /* What bsp_blocks() has to do for this segment. */
 BspWork
 bsp_work(const Bsp *bsp, const double a[3], const double b[3])
 {
-	Walk walk;
+	Ray ray;
 
-	(void) find_any(&walk, bsp, a, b);
-	return walk.work;
+	(void) find_any(&ray, bsp, a, b);
+	return ray.work;
 }
 
 /* Of faces hit at the very same point, the first by bsp_face_compare() wins. */
@@ -239,10 +238,10 @@ bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 	const BspFace *best = NULL;
 	const BspFace *next;
 	double		   best_low = 0;
-	Walk		   walk;
+	Ray			   ray;
 
-	walk_begin(&walk, bsp, a, b);
-	while ((next = walk_next(&walk)) != NULL)
+	ray_begin(&ray, bsp, a, b);
+	while ((next = ray_next(&ray)) != NULL)
 	{
 		double low;
 		double high;
@@ -250,7 +249,7 @@ bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 		if (next == best || !face_blocks(&next->face, a, b))
 			continue;
 		face_fraction_bounds(&next->face, a, b, &low, &high);
-		if (low > walk.horizon)
+		if (low > ray.horizon)
 			continue;
 		if (best != NULL && high >= best_low)
 		{
@@ -261,7 +260,7 @@ bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 		}
 		best = next;
 		best_low = low;
-		walk.horizon = bsp_round_up(high);
+		ray.horizon = bsp_round_up(high);
 	}
 
 	if (best == NULL)

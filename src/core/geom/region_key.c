@@ -20,26 +20,26 @@ field_mask(int axis)
 }
 
 int32_t
-key_axis_max(int axis)
+region_key_axis_max(int axis)
 {
 	return (int32_t) (field_mask(axis) >> 1);
 }
 
 int32_t
-key_axis_min(int axis)
+region_key_axis_min(int axis)
 {
-	return -key_axis_max(axis) - 1;
+	return -region_key_axis_max(axis) - 1;
 }
 
 /* False for a NaN. */
 bool
-key_axis_holds(int axis, double index)
+region_key_axis_holds(int axis, double index)
 {
-	return index >= key_axis_min(axis) && index <= key_axis_max(axis);
+	return index >= region_key_axis_min(axis) && index <= region_key_axis_max(axis);
 }
 
 int64_t
-key_pack(const int32_t cell[3])
+region_key_pack(const int32_t cell[3])
 {
 	uint64_t bits = 0;
 	int64_t	 key;
@@ -51,13 +51,14 @@ key_pack(const int32_t cell[3])
 }
 
 void
-key_unpack(int64_t key, int32_t cell[3])
+region_key_unpack(int64_t key, int32_t cell[3])
 {
 	for (int i = 0; i < 3; i++)
 	{
 		int32_t field = (int32_t) ((uint64_t) key >> field_shift[i] & field_mask(i));
 
-		cell[i] = field > key_axis_max(i) ? field + 2 * key_axis_min(i) : field;
+		cell[i] =
+			field > region_key_axis_max(i) ? field + 2 * region_key_axis_min(i) : field;
 	}
 }
 
@@ -66,7 +67,7 @@ key_unpack(int64_t key, int32_t cell[3])
  * quotient overflows.  A negative quotient that underflows is still in cell -1.
  */
 double
-key_cell_index(double coordinate, double size)
+region_key_cell_index(double coordinate, double size)
 {
 	double index = floor(coordinate / size);
 

@@ -12,14 +12,14 @@
 #include <stdint.h>
 
 /* Axes are numbered x, y, z.  Both bounds are in range. */
-extern int32_t key_axis_min(int axis);
-extern int32_t key_axis_max(int axis);
-extern bool	   key_axis_holds(int axis, double index);
+extern int32_t region_key_axis_min(int axis);
+extern int32_t region_key_axis_max(int axis);
+extern bool	   region_key_axis_holds(int axis, double index);
 
 /* The cell must be in range. */
-extern int64_t key_pack(const int32_t cell[3]);
-extern void	   key_unpack(int64_t key, int32_t cell[3]);
+extern int64_t region_key_pack(const int32_t cell[3]);
+extern void	   region_key_unpack(int64_t key, int32_t cell[3]);
 
-extern double key_cell_index(double coordinate, double size);
+extern double region_key_cell_index(double coordinate, double size);
 
 #endif /* PLANETREE_REGION_KEY_H */

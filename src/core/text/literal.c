@@ -50,9 +50,9 @@ skip_space(Literal *in)
 }
 
 static bool
-fail(Literal *in, const char *fault)
+fail(Literal *in, const char *error)
 {
-	in->fault = fault;
+	in->error = error;
 	return false;
 }
 
@@ -124,7 +124,7 @@ literal_number(Literal *in, double *value)
 	return true;
 }
 
-/* Read "(x,y)" or "(x,y,z)".  Returns the number of coordinates, 0 on a fault. */
+/* Read "(x,y)" or "(x,y,z)".  Returns the number of coordinates, 0 on an error. */
 int
 literal_point(Literal *in, double pos[3])
 {

@@ -16,10 +16,10 @@
 
 typedef struct Literal
 {
-	const char *next;	  /* the text still to read; after a fault, where it is */
+	const char *next;	  /* the text still to read; after an error, where it is */
 	bool		utf8;	  /* recognize Unicode spaces and the minus sign? */
-	const char *fault;	  /* a sentence, or NULL */
-	bool		overflow; /* the fault is a number that no double can hold */
+	const char *error;	  /* a sentence, or NULL */
+	bool		overflow; /* the error is a number that no double can hold */
 } Literal;
 
 /* *length is the name's true length; only what fits is put in name. */

@@ -34,7 +34,7 @@ typedef struct Reader
 	size_t			  size;
 	const ObjOptions *options;
 	const Host		 *host;
-	ObjFault		 *fault; /* always points at the current statement */
+	ObjError		 *error; /* always points at the current statement */
 
 	size_t	offset;	   /* of the next line */
 	size_t	lines;	   /* read so far */
@@ -52,10 +52,10 @@ typedef struct Reader
 } Reader;
 
 static bool
-fail(Reader *reader, ObjFaultKind kind, const char *detail)
+fail(Reader *reader, ObjErrorKind kind, const char *detail)
 {
-	reader->fault->kind = kind;
-	reader->fault->detail = detail;
+	reader->error->kind = kind;
+	reader->error->detail = detail;
 	return false;
 }
 
@@ -182,8 +182,8 @@ next_statement(Reader *reader)
 	Keyword keyword;
 	size_t	position;
 
-	reader->fault->line = reader->lines + 1;
-	reader->fault->offset = reader->offset;
+	reader->error->line = reader->lines + 1;
+	reader->error->offset = reader->offset;
 	reader->length = 0;
 	append_line(reader);
 	reader->in.next = reader->buffer + mark_length(reader->buffer);
@@ -346,8 +346,8 @@ read_face(Reader *reader, size_t before)
 static bool
 read_vertices(Reader *reader)
 {
-	ObjFault stranger = {.line = 0};
-	ObjFault orphan = {.line = 0};
+	ObjError stranger = {.line = 0};
+	ObjError orphan = {.line = 0};
 
 	while (reader->offset < reader->size)
 	{
@@ -362,16 +362,16 @@ read_vertices(Reader *reader)
 				reader, OBJ_UNSUPPORTED,
 				"Free-form surfaces are not supported.  Export them as polygons.");
 		if (keyword == KEYWORD_MISSING && orphan.line == 0)
-			orphan = *reader->fault;
+			orphan = *reader->error;
 		if ((keyword == KEYWORD_MISSING || keyword == KEYWORD_OTHER) &&
 			stranger.line == 0)
-			stranger = *reader->fault;
+			stranger = *reader->error;
 	}
 
 	/* Most likely a file's name, or another format. */
 	if (reader->nvertices == 0 && stranger.line > 0)
 	{
-		*reader->fault = stranger;
+		*reader->error = stranger;
 		return fail(reader, OBJ_SYNTAX,
 					"The text has no vertices.  Pass the contents of an OBJ file.");
 	}
@@ -379,7 +379,7 @@ read_vertices(Reader *reader)
 	/* Skipping it could drop corners, or give every later vertex a wrong number. */
 	if (orphan.line > 0)
 	{
-		*reader->fault = orphan;
+		*reader->error = orphan;
 		return fail(
 			reader, OBJ_SYNTAX,
 			"Expected a keyword.  Remove any quotes, and end a line that goes on "
@@ -407,13 +407,13 @@ read_faces(Reader *reader)
 
 bool
 obj_read(const char *text, size_t size, const ObjOptions *options, const Host *host,
-		 ObjFault *fault)
+		 ObjError *error)
 {
 	Reader reader = {.text = text,
 					 .size = size,
 					 .options = options,
 					 .host = host,
-					 .fault = fault,
+					 .error = error,
 					 .in = {.utf8 = options->utf8}};
 	bool   done = read_vertices(&reader) && read_faces(&reader);
 

@@ -10,21 +10,21 @@
 #define OBJ_MAX_VERTICES 20000000
 #define OBJ_MAX_CORNERS 1000000
 
-typedef enum ObjFaultKind
+typedef enum ObjErrorKind
 {
 	OBJ_SYNTAX,
 	OBJ_OUT_OF_RANGE,
 	OBJ_OVER_LIMIT,
 	OBJ_UNSUPPORTED
-} ObjFaultKind;
+} ObjErrorKind;
 
-typedef struct ObjFault
+typedef struct ObjError
 {
-	ObjFaultKind kind;
+	ObjErrorKind kind;
 	const char	*detail; /* a sentence */
 	size_t		 line;	 /* where the statement starts, counting from 1 */
 	size_t		 offset; /* the same, in bytes */
-} ObjFault;
+} ObjError;
 
 typedef struct ObjOptions
 {
@@ -34,8 +34,8 @@ typedef struct ObjOptions
 	void	   *arg;
 } ObjOptions;
 
-/* The text need not be terminated.  On a fault, some triangles may be out already. */
+/* The text need not be terminated.  On an error, some triangles may be out already. */
 extern bool obj_read(const char *text, size_t size, const ObjOptions *options,
-					 const Host *host, ObjFault *fault);
+					 const Host *host, ObjError *error);
 
 #endif /* PLANETREE_OBJ_H */
