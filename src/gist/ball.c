@@ -16,6 +16,7 @@
 extern PGDLLEXPORT Datum planeitem_in(PG_FUNCTION_ARGS);
 extern PGDLLEXPORT Datum planeitem_out(PG_FUNCTION_ARGS);
 
+/* Make a ball, with a copy of its center.  Any radius is accepted. */
 static PlaneBall *
 ball_make(const PlaneItem *center, double radius)
 {

@@ -16,7 +16,10 @@
 #include "gist/index_key.h"
 #include "gist/strategy.h"
 
-/* The least distance to an item under the key; false if none is on the plane. */
+/*
+ * Set *distance to a lower bound on the distance from center to any item under the key,
+ * which is exact for a leaf.  Returns false if no such item can be on its plane.
+ */
 static inline bool
 index_key_distance(Datum key, const PlaneItem *center, double *distance)
 {

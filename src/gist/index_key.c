@@ -9,7 +9,11 @@
 #include "gist/index_key.h"
 #include "types/item_io.h"
 
-/* A copy of the entry, whose item has this in its reserved field. */
+StaticAssertDecl(sizeof(InnerIndexKey) == 64 &&
+					 offsetof(InnerIndexKey, kind) == offsetof(PlaneItem, reserved),
+				 "the stored form of an index key has changed");
+
+/* Copy a GiST entry, and set the reserved field of its item to code. */
 static GISTENTRY *
 with_code(const GISTENTRY *entry, const PlaneItem *item, int32 code)
 {
@@ -23,6 +27,7 @@ with_code(const GISTENTRY *entry, const PlaneItem *item, int32 code)
 	return result;
 }
 
+/* Turn an item into a leaf key.  An inner key is already in its stored form. */
 PG_FUNCTION_INFO_V1(planeitem_gist_compress);
 Datum
 planeitem_gist_compress(PG_FUNCTION_ARGS)
@@ -36,11 +41,14 @@ planeitem_gist_compress(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(with_code(entry, item, index_key_plane_code(item)));
 }
 
+/* Turn a leaf key back into an item, for an index-only scan. */
 PG_FUNCTION_INFO_V1(planeitem_gist_fetch);
 Datum
 planeitem_gist_fetch(PG_FUNCTION_ARGS)
 {
 	GISTENTRY *entry = (GISTENTRY *) PG_GETARG_POINTER(0);
+
+	Assert(index_key_leaf(entry->key) != NULL);
 
 	PG_RETURN_POINTER(with_code(entry, (PlaneItem *) DatumGetPointer(entry->key), 0));
 }
@@ -84,7 +92,7 @@ planeitem_gist_key_in(PG_FUNCTION_ARGS)
 			errmsg("cannot accept a value of type %s", "planeitem_gist_key"));
 }
 
-/* For pageinspect. */
+/* Print a key's range of plane codes and its box, for pageinspect. */
 PG_FUNCTION_INFO_V1(planeitem_gist_key_out);
 Datum
 planeitem_gist_key_out(PG_FUNCTION_ARGS)

@@ -2,6 +2,9 @@
  * index_key.h
  *		The keys stored in a GiST index on planeitem.
  *
+ * The index is an R-tree.  In this folder a "key" is always one of its index keys, and
+ * an "entry" is the server's GISTENTRY that carries one.
+ *
  * A leaf key is a whole item, so a scan needs no recheck and can skip the heap.
  * An inner key bounds the items beneath it by a box and a range of plane codes.
  * A plane's code is a hash of its name: planes that collide only share subtrees.
@@ -34,6 +37,7 @@ typedef struct InnerIndexKey
 	Bounds bounds;
 } InnerIndexKey;
 
+/* The code of an item's plane.  Indexes store it, so the hash must never change. */
 static inline int32
 index_key_plane_code(const PlaneItem *item)
 {
@@ -42,7 +46,10 @@ index_key_plane_code(const PlaneItem *item)
 					1);
 }
 
-/* Keys have plain storage, so they are never toasted and always aligned. */
+/*
+ * The item in a leaf key, or NULL for an inner key.  Keys have plain storage, so they
+ * are never toasted and always aligned.
+ */
 static inline const PlaneItem *
 index_key_leaf(Datum key)
 {
@@ -51,6 +58,7 @@ index_key_leaf(Datum key)
 	return item->reserved == INDEX_KEY_INNER ? NULL : item;
 }
 
+/* The bounds of either kind of key.  Those of a leaf are a single point. */
 static inline Bounds
 index_key_bounds(Datum key)
 {
@@ -69,6 +77,8 @@ static inline Datum
 index_key_make_inner(const Bounds *bounds)
 {
 	InnerIndexKey *key = palloc(sizeof(InnerIndexKey));
+
+	Assert(bounds->first_code >= 0 && bounds->first_code <= bounds->last_code);
 
 	SET_VARSIZE(key, sizeof(InnerIndexKey));
 	key->kind = INDEX_KEY_INNER;

@@ -35,6 +35,9 @@ typedef struct SplitKey
 	OffsetNumber offset;
 } SplitKey;
 
+/*
+ * The sum of a box's sides, which is what the R*-tree calls its margin, up to a factor.
+ */
 static double
 girth(const Bounds *bounds)
 {
@@ -44,6 +47,7 @@ girth(const Bounds *bounds)
 		   (box->hi[2] - box->lo[2]);
 }
 
+/* The bits of a double without its sign.  They order as its magnitude does. */
 static uint64
 magnitude_bits(double value)
 {
@@ -63,10 +67,16 @@ make_penalty(PenaltyClass class, double amount)
 	uint32 bits = (uint32) class << 28 | (uint32) (magnitude_bits(amount) >> 35);
 	float  penalty;
 
+	Assert(amount >= 0);
+
 	memcpy(&penalty, &bits, sizeof(penalty));
 	return penalty;
 }
 
+/*
+ * What it costs to put a new key under an existing one.  Adding a plane is worst, and
+ * growing the box comes next.  Of the keys that it already fits, the smallest is best.
+ */
 PG_FUNCTION_INFO_V1(planeitem_gist_penalty);
 Datum
 planeitem_gist_penalty(PG_FUNCTION_ARGS)
@@ -93,7 +103,7 @@ planeitem_gist_penalty(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(penalty);
 }
 
-/* Twice the middle of the bounds. */
+/* Twice the middle of the bounds on an axis, which is only ever compared. */
 static inline double
 middle(const Bounds *bounds, int axis)
 {
@@ -153,6 +163,8 @@ split_within_plane(SplitKey *keys, int count)
 	int		best_axis = 0;
 	int		best = 0;
 
+	Assert(count >= 2);
+
 	for (int axis = 0; axis < 3; axis++)
 	{
 		Bounds side;
@@ -193,6 +205,8 @@ make_side(const SplitKey *keys, int count, OffsetNumber *offsets)
 {
 	Bounds all = keys[0].bounds;
 
+	Assert(count > 0);
+
 	for (int i = 0; i < count; i++)
 	{
 		offsets[i] = keys[i].offset;
@@ -201,6 +215,7 @@ make_side(const SplitKey *keys, int count, OffsetNumber *offsets)
 	return index_key_make_inner(&all);
 }
 
+/* Split a page between planes if it has several, and otherwise along an axis. */
 PG_FUNCTION_INFO_V1(planeitem_gist_picksplit);
 Datum
 planeitem_gist_picksplit(PG_FUNCTION_ARGS)
@@ -248,7 +263,11 @@ highest_difference(double a, double b)
 	return Max(exponent, 1) + Min(pg_leftmost_one_pos64(first ^ second), 52);
 }
 
-/* By plane, then along a Z-order curve that needs no scale or origin. */
+/*
+ * The order of a sorted build: by plane, and then in Morton order (Z-order).  No Morton
+ * code is computed, so the order needs no scale or origin.  The axis on which two
+ * points differ in the highest bit decides.
+ */
 static int
 compare_leaves(Datum first, Datum second, SortSupport support)
 {

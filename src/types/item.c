@@ -13,6 +13,10 @@
 
 #include "types/item.h"
 
+StaticAssertDecl(offsetof(PlaneItem, plane) == 32 && sizeof(GeomBox) == 48,
+				 "the stored form of a planeitem or a planebox has changed");
+
+/* Refuse a NaN, and a coordinate so large that a distance could overflow. */
 bool
 check_coordinates(const double pos[3], Node *escontext)
 {
@@ -31,10 +35,16 @@ check_coordinates(const double pos[3], Node *escontext)
 	return true;
 }
 
+/*
+ * Make an item in its stored form.  The name has length bytes, and need not be
+ * terminated.
+ */
 PlaneItem *
 item_make(const char *plane, int length, const double pos[3], Node *escontext)
 {
 	PlaneItem *item;
+
+	Assert(length >= 0);
 
 	if (length == 0)
 		ereturn(escontext, NULL, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
@@ -56,7 +66,7 @@ item_make(const char *plane, int length, const double pos[3], Node *escontext)
 	return item;
 }
 
-/* The box with these opposite corners. */
+/* Make the box with these opposite corners, which may be infinite. */
 GeomBox *
 box_make(const double a[3], const double b[3], Node *escontext)
 {
@@ -75,6 +85,7 @@ box_make(const double a[3], const double b[3], Node *escontext)
 	return box;
 }
 
+/* Refuse a NaN in the argument of this name. */
 void
 check_not_nan(double value, const char *name)
 {
@@ -83,6 +94,7 @@ check_not_nan(double value, const char *name)
 				errmsg("%s must not be NaN", name));
 }
 
+/* Refuse a segment whose ends are on different planes. */
 void
 check_same_plane(const PlaneItem *a, const PlaneItem *b)
 {
@@ -176,6 +188,7 @@ planeitem_within(PG_FUNCTION_ARGS)
 	PG_RETURN_BOOL(item_within(a, b, PG_GETARG_FLOAT8(2)));
 }
 
+/* Returns NULL if the sphere never touches the item on its way from a to b. */
 PG_FUNCTION_INFO_V1(planeitem_contact);
 Datum
 planeitem_contact(PG_FUNCTION_ARGS)
@@ -214,6 +227,7 @@ planebox_construct(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(box_make(a, b, NULL));
 }
 
+/* The cast from the built-in box, whose result spans all heights. */
 PG_FUNCTION_INFO_V1(planebox_from_box);
 Datum
 planebox_from_box(PG_FUNCTION_ARGS)

@@ -29,6 +29,7 @@ typedef struct PlaneItem
 #define DatumGetPlaneBox(datum) ((GeomBox *) DatumGetPointer(datum))
 #define PG_GETARG_PLANEBOX(n) DatumGetPlaneBox(PG_GETARG_DATUM(n))
 
+/* This copies only a datum that has been packed or compressed, which is rare. */
 static inline PlaneItem *
 item_from_datum(Datum datum)
 {

@@ -25,13 +25,17 @@ database_is_utf8(void)
 	return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
 }
 
+/* Start to parse a text in the database's encoding. */
 Literal
 io_begin(const char *input)
 {
 	return (Literal){.next = input, .utf8 = database_is_utf8()};
 }
 
-/* The end of a hint, if the UTF-8 input has a character that only looks right. */
+/*
+ * The end of a hint, if the UTF-8 input has a character that only looks like the right
+ * one.  Otherwise it is empty.
+ */
 static const char *
 lookalike_advice(const char *input)
 {
@@ -59,13 +63,18 @@ lookalike_advice(const char *input)
 	return "";
 }
 
-/* Report a parser's error.  Returns only if escontext is soft. */
+/*
+ * Report the error that a parser left in *in, with the input and an example of the
+ * right form.  This returns only if escontext is soft.
+ */
 void
 io_report(const Literal *in, const char *type, const char *input, const char *example,
 		  Node *escontext)
 {
 	int shown = pg_mbcliplen(
 		input, (int) strnlen(input, MAX_ECHO + MAX_MULTIBYTE_CHAR_LEN), MAX_ECHO);
+
+	Assert(in->error != NULL);
 
 	errsave(escontext,
 			errcode(in->overflow ? ERRCODE_NUMERIC_VALUE_OUT_OF_RANGE
@@ -77,7 +86,7 @@ io_report(const Literal *in, const char *type, const char *input, const char *ex
 					in->utf8 ? lookalike_advice(input) : ""));
 }
 
-/* The shortest text that reads back exactly, whatever extra_float_digits is. */
+/* Append the shortest text that reads back exactly, whatever extra_float_digits is. */
 void
 io_append_number(StringInfo out, double value)
 {

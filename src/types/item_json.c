@@ -43,6 +43,7 @@ find_field(Jsonb *object, const char *field)
 										NULL);
 }
 
+/* The object's field of this name and type, or NULL with an error in *in. */
 static JsonbValue *
 require_field(Literal *in, Jsonb *object, const char *field, enum jbvType type)
 {
@@ -94,7 +95,7 @@ read_object(Literal *in, Jsonb *object, double pos[3])
 	return plane;
 }
 
-/* A JSON null is the SQL NULL. */
+/* The body of both casts to planeitem.  A JSON null becomes the SQL NULL. */
 static Datum
 item_from_jsonb(FunctionCallInfo fcinfo, Jsonb *object)
 {

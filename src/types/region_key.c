@@ -13,6 +13,7 @@
 #include "types/item.h"
 #include "types/result.h"
 
+/* Pack three whole numbers into a region key, or raise an error that names the axis. */
 static int64
 pack_checked(const double index[3])
 {
@@ -30,6 +31,7 @@ pack_checked(const double index[3])
 	return region_key_pack(cell);
 }
 
+/* The number of the item's cell on one axis, which may still be too large for a key. */
 static double
 cell_index_checked(const PlaneItem *item, int axis, double size)
 {

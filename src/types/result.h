@@ -8,7 +8,11 @@
 #include "access/htup_details.h"
 #include "funcapi.h"
 
-/* The row type is worked out on the first call, and kept in fn_extra. */
+/*
+ * Form the row that a function with OUT parameters returns.  The row type is worked out
+ * on the first call and kept in fn_extra, so the function must not use that for
+ * anything else.
+ */
 static inline Datum
 result_row(FunctionCallInfo fcinfo, Datum *values, bool *nulls)
 {

@@ -12,6 +12,10 @@
 #include "walls/value_cache.h"
 #include "walls/walls.h"
 
+StaticAssertDecl(sizeof(Face) == 80 && sizeof(BspFace) == 88 &&
+					 sizeof(BspHeader) == 64 && sizeof(BspNode) == 152,
+				 "the stored form of a planeface or a planebsp has changed");
+
 /* The state of planebsp_agg. */
 typedef struct FaceList
 {
@@ -60,9 +64,12 @@ walls_report(const char *damage)
 void
 walls_open(Bsp *bsp, const struct varlena *image)
 {
+	Assert(!VARATT_IS_EXTENDED(image));
+
 	walls_report(bsp_open(bsp, image, VARSIZE(image), &walls_host));
 }
 
+/* The cache's test of a value that it has not seen before. */
 static void
 verify_image(const struct varlena *image)
 {
@@ -135,7 +142,7 @@ planebsp_agg_transfn(PG_FUNCTION_ARGS)
 	PG_RETURN_POINTER(list);
 }
 
-/* This reorders the state, which changes no later result. */
+/* This reorders the faces in the state, which changes no later result. */
 PG_FUNCTION_INFO_V1(planebsp_agg_finalfn);
 Datum
 planebsp_agg_finalfn(PG_FUNCTION_ARGS)
@@ -147,6 +154,7 @@ planebsp_agg_finalfn(PG_FUNCTION_ARGS)
 	return walls_make(list->faces, (uint32) list->count);
 }
 
+/* This bypasses the cache, so that it sees what is stored now. */
 PG_FUNCTION_INFO_V1(planebsp_check);
 Datum
 planebsp_check(PG_FUNCTION_ARGS)
@@ -181,6 +189,7 @@ planebsp_faces(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* NULL walls block nothing.  Otherwise items on different planes are always blocked. */
 PG_FUNCTION_INFO_V1(planebsp_blocks);
 Datum
 planebsp_blocks(PG_FUNCTION_ARGS)

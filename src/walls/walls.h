@@ -25,10 +25,10 @@ extern const Bsp *walls_from_datum(Datum value);
 /* Open a detoasted value, bypassing the cache and the checksum. */
 extern void walls_open(Bsp *bsp, const struct varlena *image);
 
-/* Raise an error if there is a damage in a stored value. */
+/* Raise an error with this description of a value's damage, unless it is NULL. */
 extern void walls_report(const char *damage);
 
-/* Make a planebsp.  Reorders the faces. */
+/* Make a planebsp from valid faces, whose array is reordered. */
 extern Datum walls_make(BspFace *faces, uint32 count);
 
 /* Make a planeface.  With a soft escontext, returns NULL on failure. */

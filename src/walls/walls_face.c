@@ -75,7 +75,9 @@ planeface_blocks(PG_FUNCTION_ARGS)
 				   face_blocks(PG_GETARG_PLANEFACE(0), a->pos, b->pos));
 }
 
-/* Each of these functions takes two_sided last. */
+/*
+ * Start a result of type SETOF planeface.  The function's last argument is two_sided.
+ */
 static FaceSet
 begin_set(FunctionCallInfo fcinfo)
 {
@@ -84,6 +86,7 @@ begin_set(FunctionCallInfo fcinfo)
 					 PG_GETARG_BOOL(PG_NARGS() - 1)};
 }
 
+/* Add a face whose coordinates have been checked.  This is also a PolygonEmit. */
 static void
 add_triangle(void *arg, const double a[3], const double b[3], const double c[3])
 {
@@ -95,6 +98,7 @@ add_triangle(void *arg, const double a[3], const double b[3], const double c[3])
 	tuplestore_putvalues(faces->set->setResult, faces->set->setDesc, &value, &isnull);
 }
 
+/* Check the corners of a convex quadrilateral, and add its two faces. */
 static void
 add_quad(FaceSet *faces, double corner[4][3])
 {
@@ -160,6 +164,7 @@ planeface_wall(PG_FUNCTION_ARGS)
 	return (Datum) 0;
 }
 
+/* Raise the OBJ reader's error, quoting the start of the line where it arose. */
 static void
 report_obj_error(const ObjError *error, const char *text, size_t size)
 {

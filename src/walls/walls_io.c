@@ -15,6 +15,7 @@
 
 #define ONE_SIDED "one_sided"
 
+/* Record an error unless found, and return found. */
 static bool
 expect(Literal *in, bool found, const char *error)
 {
@@ -23,6 +24,7 @@ expect(Literal *in, bool found, const char *error)
 	return found;
 }
 
+/* Read the whole text as a face.  The caller checks the coordinates. */
 static bool
 read_face(Literal *in, double corner[3][3], bool *two_sided)
 {
@@ -113,7 +115,7 @@ planeface_send(PG_FUNCTION_ARGS)
 	PG_RETURN_BYTEA_P(pq_endtypsend(&out));
 }
 
-/* Build the tree of a portable form.  Returns an error, or NULL. */
+/* Build the tree of a portable form.  Returns a sentence that says why not, or NULL. */
 static const char *
 import_walls(const char *bytes, size_t size, Datum *walls)
 {
@@ -128,7 +130,10 @@ import_walls(const char *bytes, size_t size, Datum *walls)
 	return error;
 }
 
-/* Bypasses the cache, which a dump would only flush. */
+/*
+ * Verify the function's argument, and return its portable form.  This bypasses the
+ * cache, which a dump would only flush.
+ */
 static bytea *
 export_walls(FunctionCallInfo fcinfo)
 {

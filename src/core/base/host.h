@@ -22,7 +22,10 @@ typedef struct Host
 	void (*damaged)(void);
 } Host;
 
-/* Make room for at least count elements in an array that grows by doubling. */
+/*
+ * Make room for at least count elements in an array that grows by doubling, and return
+ * the array, which may have moved.  It starts as NULL, with a capacity of zero.
+ */
 static inline void *
 host_reserve(const Host *host, void *array, size_t *capacity, size_t count,
 			 size_t element_size)
@@ -33,6 +36,7 @@ host_reserve(const Host *host, void *array, size_t *capacity, size_t count,
 	return host->resize(array, *capacity * element_size);
 }
 
+/* Let a long loop be canceled.  The caller passes the number of its current step. */
 static inline void
 host_poll_at(const Host *host, size_t step)
 {

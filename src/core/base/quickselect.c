@@ -1,12 +1,13 @@
 /*
  * quickselect.c
- *		Quickselect over records with a double value.
+ *		Hoare's quickselect, over records that are ordered by one double in each.
  */
 #include "core/base/quickselect.h"
 
 #include <stdint.h>
 #include <string.h>
 
+#include "core/base/contract.h"
 #include "core/base/random.h"
 
 static inline double
@@ -32,8 +33,11 @@ swap_records(char *a, char *b, size_t width)
 }
 
 /*
- * Put the record of this rank in its sorted place, with no greater value before
- * it and no lesser one after.  width is a multiple of 8, and no value is NaN.
+ * Put the record of this rank where sorting would put it, with no greater value before
+ * it and no lesser one after.  Each record has width bytes, a multiple of 8, and its
+ * value is value_offset bytes in.  No value may be NaN.
+ *
+ * Pivots are random, so the expected time is linear in any order of input.
  */
 void
 select_rank(void *base, size_t count, size_t width, size_t value_offset, size_t rank)
@@ -43,6 +47,10 @@ select_rank(void *base, size_t count, size_t width, size_t value_offset, size_t 
 	ptrdiff_t	first = 0;
 	ptrdiff_t	last = (ptrdiff_t) count - 1;
 	uint64_t	random = count;
+
+	CORE_ASSERT(width % sizeof(uint64_t) == 0);
+	CORE_ASSERT(value_offset + sizeof(double) <= width);
+	CORE_ASSERT(rank < count || count == 0);
 
 	while (first < last)
 	{

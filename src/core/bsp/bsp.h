@@ -5,7 +5,8 @@
  * An image is a BspHeader, the faces, the nodes and the leaves' lists, with no
  * padding, in the machine's byte order.  Rays read it in place.
  *
- * An axis-aligned split cuts a cell into a back side (lower coordinates) and a
+ * The splitting planes, "splits" for short, are axis-aligned, so this is a kd-tree.  A
+ * split cuts a cell into a back side, which has the lower coordinates, and a
  * front side.  Cells are closed, and each is shrunk to fit what is in it.  Faces
  * are never cut: a leaf lists those that reach into its cell.  The tree gives
  * exactly the answer of face_blocks() over all faces because:
@@ -32,8 +33,9 @@
 #define BSP_MAX_FACES 4000000
 
 /*
- * A link is the index of a node or, with BSP_LEAF, of the first ref of a leaf's
- * list.  An ref is the index of a face; BSP_LAST ends the list.
+ * A leaf is a list of refs.  A ref is the index of a face, and the last of a list has
+ * BSP_LAST set.  A link is the index of a node or, with BSP_LEAF, of a leaf's first
+ * ref.
  */
 typedef uint32_t BspLink;
 
@@ -44,7 +46,7 @@ typedef uint32_t BspLink;
 #define BSP_BACK 0
 #define BSP_FRONT 1
 
-/* In place of an axis: no split, and everything counts as behind it. */
+/* In place of an axis, this means that there is no split: all goes to the back side. */
 #define BSP_UNCUT 3
 
 /*
@@ -120,10 +122,10 @@ extern BspHeader *bsp_build(const BspFace *faces, uint32_t count, const Host *ho
 extern int		  bsp_face_compare(const BspFace *a, const BspFace *b);
 
 /*
- * bsp_format.c and bsp_check.c.  A damage is a sentence, and NULL is success.
- * Once bsp_open() has succeeded, which takes constant time, rays stay inside
- * the image whatever it holds.  bsp_verify() adds the checksum, and bsp_check()
- * everything else.
+ * bsp_format.c and bsp_check.c.  These describe any damage in a sentence, and
+ * return NULL if there is none.  Once bsp_open() has succeeded, which takes constant
+ * time, rays stay inside the image whatever it holds.  bsp_verify() also tests the
+ * checksum, and bsp_check() tests everything else.
  */
 extern size_t	   bsp_size(const BspHeader *header);
 extern uint64_t	   bsp_checksum(const BspHeader *header);
@@ -137,7 +139,7 @@ extern void		   bsp_export(const Bsp *bsp, unsigned char *out);
 extern const char *bsp_import(const unsigned char *in, size_t size, const Host *host,
 							  BspFace **faces, uint32_t *count);
 
-/* bsp_ray.c */
+/* bsp_ray.c.  These call host->damaged() if they meet a link that leads nowhere. */
 extern bool	   bsp_blocks(const Bsp *bsp, const double a[3], const double b[3]);
 extern bool	   bsp_raycast(const Bsp *bsp, const double a[3], const double b[3],
 						   BspHit *hit);

@@ -1,6 +1,6 @@
 /*
  * bsp_build.c
- *		Build a BSP tree, choosing each split by what it will cost a ray.
+ *		Build a BSP tree, choosing each split by the surface area heuristic (SAH).
  *
  * A random ray enters a cell with a chance in proportion to the cell's surface
  * area.  So a split costs one step, plus each side's faces weighted by that
@@ -13,6 +13,7 @@
  */
 #include <string.h>
 
+#include "core/base/contract.h"
 #include "core/bsp/bsp_part.h"
 
 /* What a node, and a further split in it, cost a ray, where a face costs 1. */
@@ -44,7 +45,7 @@ typedef struct Choice
 	BspSplit	   split;
 } Choice;
 
-/* The parts' bounds on one axis, each array sorted and ended by an infinity. */
+/* Where parts start and end on one axis.  Each array is sorted, up to an infinity. */
 typedef struct Events
 {
 	double starts[SAMPLE_SIZE + 1];
@@ -52,6 +53,7 @@ typedef struct Events
 	double flats[SAMPLE_SIZE + 1]; /* parts with no thickness */
 } Events;
 
+/* Order faces by id, and then by their corners. */
 int
 bsp_face_compare(const BspFace *a, const BspFace *b)
 {
@@ -60,11 +62,16 @@ bsp_face_compare(const BspFace *a, const BspFace *b)
 	return face_compare(&a->face, &b->face);
 }
 
-/* Shell's sort, which on so few values is much faster than qsort(). */
+/*
+ * Sort the values, and put an infinity after them.  This is Shell's sort, which on so
+ * few values is much faster than qsort().
+ */
 static void
 sort_and_end(double *values, int count)
 {
 	static const int gaps[] = {23, 10, 4, 1};
+
+	CORE_ASSERT(count <= SAMPLE_SIZE);
 
 	for (int g = count > 16 ? 0 : 3; g < 4; g++)
 	{
@@ -81,7 +88,10 @@ sort_and_end(double *values, int count)
 	values[count] = INFINITY;
 }
 
-/* Jitter keeps the sample from falling in step with a regular mesh. */
+/*
+ * Point at up to SAMPLE_SIZE of the parts, and return how many.  The sample is evenly
+ * spread, with some jitter so that it cannot fall in step with a regular mesh.
+ */
 static int
 take_sample(const BspParts *parts, const BspPart *sample[SAMPLE_SIZE])
 {
@@ -97,7 +107,10 @@ take_sample(const BspParts *parts, const BspPart *sample[SAMPLE_SIZE])
 	return SAMPLE_SIZE;
 }
 
-/* Medians, so that a few stray faces cannot blur the cells of all the others. */
+/*
+ * Choose the origin and the scale in which cells are stored.  They are medians, so that
+ * a few stray faces cannot blur the cells of all the others.
+ */
 static BspFrame
 choose_frame(const BspParts *parts)
 {
@@ -124,7 +137,10 @@ choose_frame(const BspParts *parts)
 	return frame;
 }
 
-/* Consider a split with so many parts behind it, in front of it, and in it. */
+/*
+ * Keep a split if its SAH cost is the lowest so far.  The last three arguments are the
+ * numbers of parts behind it, in front of it, and lying in it.
+ */
 static inline void
 consider(Choice *choice, BspSplit split, double back, double front, double flat)
 {
@@ -204,7 +220,10 @@ consider_axis(Choice *choice, int axis, const BspPart *const *sample, int count,
 	}
 }
 
-/* The cheapest split, which costs step to pass, or none if a leaf is cheaper. */
+/*
+ * The cheapest split of these parts, or BSP_UNCUT if a leaf would be cheaper.  A ray
+ * pays step to pass a split, where testing a face costs 1.
+ */
 static BspSplit
 choose_split(const BspParts *parts, double step)
 {
@@ -237,6 +256,7 @@ bytes_used(const Builder *builder)
 	return builder->nnodes * sizeof(BspNode) + builder->nrefs * sizeof(uint32_t);
 }
 
+/* Add a leaf that lists the parts' faces, and release the parts. */
 static BspLink
 add_leaf(Builder *builder, BspParts parts)
 {
@@ -251,7 +271,10 @@ add_leaf(Builder *builder, BspParts parts)
 	return link;
 }
 
-/* Choose a node's splits and deal the parts to its children, unless it is a leaf. */
+/*
+ * Choose a node's three splits, and deal the parts to its children, which the caller
+ * must release.  Returns false, having dealt nothing, if the parts should be a leaf.
+ */
 static bool
 plan_node(Builder *builder, const BspParts *parts, BspNode *node, BspParts child[4])
 {
@@ -272,7 +295,10 @@ plan_node(Builder *builder, const BspParts *parts, BspNode *node, BspParts child
 	return true;
 }
 
-/* Add a subtree of at most budget bytes, which must cover a leaf.  Releases parts. */
+/*
+ * Add a subtree for the parts, and release them.  Its nodes and lists take at most
+ * budget bytes, which must be enough for one leaf with all the parts.
+ */
 static BspLink
 add_subtree(Builder *builder, BspParts parts, int depth, size_t budget)
 {
@@ -281,6 +307,9 @@ add_subtree(Builder *builder, BspParts parts, int depth, size_t budget)
 	uint64_t waiting = 0;
 	BspNode	 node;
 	BspParts child[4];
+
+	CORE_ASSERT(depth <= BSP_MAX_DEPTH);
+	CORE_ASSERT(budget >= parts.count * sizeof(uint32_t));
 
 	if (depth == BSP_MAX_DEPTH || budget < sizeof(BspNode) ||
 		!plan_node(builder, &parts, &node, child))
@@ -350,11 +379,14 @@ bsp_build(const BspFace *faces, uint32_t count, const Host *host)
 	BspFace	  *image_faces;
 	BspNode	  *image_nodes;
 
+	CORE_ASSERT(count <= BSP_MAX_FACES);
+
 	builder.nodes =
 		host_reserve(host, NULL, &builder.nodes_capacity, 0, sizeof(BspNode));
 	header.frame = builder.frame = choose_frame(&parts);
 	header.root =
 		add_subtree(&builder, parts, 0, (size_t) count * BSP_TREE_BYTES_PER_FACE);
+	CORE_ASSERT(bytes_used(&builder) <= (size_t) count * BSP_TREE_BYTES_PER_FACE);
 	header.nnodes = (uint32_t) builder.nnodes;
 	header.nrefs = (uint32_t) builder.nrefs;
 

@@ -17,6 +17,9 @@ typedef struct Checker
 	uint32_t  *listed; /* for each face, the last leaf that listed it */
 } Checker;
 
+/*
+ * Check that a leaf's list comes next in the image, and names exactly the parts' faces.
+ */
 static const char *
 check_leaf(Checker *checker, BspLink link, BspParts parts)
 {
@@ -44,6 +47,9 @@ check_leaf(Checker *checker, BspLink link, BspParts parts)
 	return count == parts.count ? NULL : "A leaf lists a face that is not in it.";
 }
 
+/*
+ * Check that a node comes next in the image, and that its splits are safe to deal by.
+ */
 static const char *
 check_node(const Checker *checker, BspLink link, int depth)
 {
@@ -63,7 +69,10 @@ check_node(const Checker *checker, BspLink link, int depth)
 	return NULL;
 }
 
-/* Deal the parts, which are released, to a node's children.  Is the node right? */
+/*
+ * Deal the parts to a node's children, and release them.  Returns whether the node's
+ * cells and order are those that the builder would store for these children.
+ */
 static bool
 deal(const Bsp *bsp, const BspNode *node, BspParts parts, BspParts child[4])
 {
@@ -86,7 +95,7 @@ deal(const Bsp *bsp, const BspNode *node, BspParts parts, BspParts child[4])
 	return memcmp((const char *) &expected, (const char *) node, sizeof(BspNode)) == 0;
 }
 
-/* Releases parts. */
+/* Check the subtree that should hold these parts, and release them. */
 static const char *
 check_subtree(Checker *checker, BspLink link, BspParts parts, int depth)
 {

@@ -14,6 +14,7 @@
  */
 #include <string.h>
 
+#include "core/base/contract.h"
 #include "core/bsp/bsp.h"
 
 #define PORTABLE_MAGIC 0x50425350
@@ -28,7 +29,7 @@
 #define BAD_CHECKSUM "The checksum does not match the contents."
 #define TOO_MANY "The header claims more than a tree can hold."
 
-/* Compilers turn this into one load. */
+/* Read eight big-endian bytes.  Compilers turn this into one load. */
 static inline uint64_t
 get_word(const unsigned char *p)
 {
@@ -37,6 +38,7 @@ get_word(const unsigned char *p)
 		   (uint64_t) p[6] << 8 | p[7];
 }
 
+/* Write a big-endian number, and return the place after it. */
 static unsigned char *
 put_number(unsigned char *p, uint64_t value, int bytes)
 {
@@ -45,7 +47,7 @@ put_number(unsigned char *p, uint64_t value, int bytes)
 	return p;
 }
 
-/* One-to-one in each argument, so a change within one word always shows. */
+/* This is one-to-one in each argument, so a change within one word always shows. */
 static inline uint64_t
 mix(uint64_t state, uint64_t word)
 {
@@ -53,7 +55,11 @@ mix(uint64_t state, uint64_t word)
 	return state ^ state >> 29;
 }
 
-/* Four independent lanes keep up with memory.  The last block is zero-filled. */
+/*
+ * The checksum of both forms, so it must never change.  It guards against accidents,
+ * not against forgery.  Four independent lanes let it keep up with memory, and the last
+ * block is filled with zeros.
+ */
 static uint64_t
 checksum(const unsigned char *data, size_t size)
 {
@@ -74,6 +80,7 @@ checksum(const unsigned char *data, size_t size)
 	return sum;
 }
 
+/* The size in bytes of the image that has this header. */
 size_t
 bsp_size(const BspHeader *header)
 {
@@ -81,6 +88,7 @@ bsp_size(const BspHeader *header)
 		   header->nnodes * sizeof(BspNode) + header->nrefs * sizeof(uint32_t);
 }
 
+/* The checksum that the header should hold.  The whole image must follow the header. */
 uint64_t
 bsp_checksum(const BspHeader *header)
 {
@@ -89,11 +97,16 @@ bsp_checksum(const BspHeader *header)
 	return checksum((const unsigned char *) header + start, bsp_size(header) - start);
 }
 
-/* The image must be aligned for a double. */
+/*
+ * Check that an image is as long as its header says, and find its parts.  The image
+ * must be aligned for a double, and must outlive *bsp.
+ */
 const char *
 bsp_open(Bsp *bsp, const void *image, size_t size, const Host *host)
 {
 	const BspHeader *header = image;
+
+	CORE_ASSERT((uintptr_t) image % __alignof__(BspHeader) == 0);
 
 	if (size < sizeof(BspHeader))
 		return TOO_SHORT;
@@ -133,6 +146,7 @@ bsp_export_size(const Bsp *bsp)
 	return portable_size(bsp->header->nfaces);
 }
 
+/* Write the portable form, which takes bsp_export_size() bytes. */
 void
 bsp_export(const Bsp *bsp, unsigned char *out)
 {
@@ -155,6 +169,7 @@ bsp_export(const Bsp *bsp, unsigned char *out)
 	(void) put_number(p, checksum(out, (size_t) (p - out)), 8);
 }
 
+/* Read the faces of a portable form.  Returns a sentence that says why not, or NULL. */
 const char *
 bsp_import(const unsigned char *in, size_t size, const Host *host, BspFace **faces,
 		   uint32_t *count)

@@ -8,6 +8,9 @@
  */
 #include "core/bsp/bsp_part.h"
 
+#include "core/base/contract.h"
+
+/* An empty array with room for so many parts.  It does not grow. */
 static BspParts
 no_parts(size_t room, const Host *host)
 {
@@ -22,7 +25,9 @@ add_part(BspParts *parts, const BspPart *part)
 	geom_box_extend(&parts->bounds, part->box.lo, part->box.hi);
 }
 
-/* One part for each face that can block anything. */
+/*
+ * Make one part for each face that can block anything.  The caller releases the array.
+ */
 BspParts
 bsp_parts_of(const BspFace *faces, uint32_t count, const Host *host)
 {
@@ -63,7 +68,7 @@ edge_crossing(const double p[3], const double q[3], BspSplit split)
 	return box;
 }
 
-/* Boxes around what lies of a face on each side of a split. */
+/* Set a box around the piece of a face that lies on each side of a split. */
 static void
 cut_face(const Face *face, BspSplit split, GeomBox half[2])
 {
@@ -88,7 +93,7 @@ cut_face(const Face *face, BspSplit split, GeomBox half[2])
 	}
 }
 
-/* Add what lies of a part within a box, if anything does. */
+/* Add the piece of a part that lies within a box, if there is any. */
 static void
 add_within(BspParts *parts, BspPart part, const GeomBox *box)
 {
@@ -109,6 +114,8 @@ bsp_parts_split(const BspParts *parts, BspSplit split, const BspFace *faces,
 {
 	size_t room[2] = {0, 0};
 	int	   thinner;
+
+	CORE_ASSERT(split.axis >= 0 && split.axis <= BSP_UNCUT);
 
 	host->poll();
 	if (split.axis == BSP_UNCUT)
@@ -149,14 +156,17 @@ bsp_parts_split(const BspParts *parts, BspSplit split, const BspFace *faces,
 	}
 }
 
-/* Bit i of an octant is set if the ray runs down axis i, and so starts in front. */
+/*
+ * The side of a split that a ray meets first.  Bit i of the ray's octant is set if it
+ * runs down axis i, and so starts in front.
+ */
 static int
 near_side(BspSplit split, int octant)
 {
 	return octant >> split.axis & 1;
 }
 
-/* A node, except for its links. */
+/* Make the node that has these splits and children.  The caller sets its links. */
 BspNode
 bsp_node_make(const BspFrame *frame, const BspSplit split[3], const BspParts child[4])
 {

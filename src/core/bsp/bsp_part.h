@@ -39,7 +39,10 @@ extern BspNode bsp_node_make(const BspFrame *frame, const BspSplit split[3],
 #define BSP_HUGE 0x1p100
 #define BSP_TINY 0x1p-100
 
-/* A float that is no greater than the exact result of which value is a rounding. */
+/*
+ * Convert to a float that is no greater than value, nor than the exact result that was
+ * rounded to give value.
+ */
 static inline float
 bsp_round_down(double value)
 {
@@ -54,6 +57,7 @@ bsp_round_up(double value)
 	return -bsp_round_down(-value);
 }
 
+/* Convert a coordinate to the origin and scale in which cells are stored. */
 static inline double
 bsp_in_frame(const BspFrame *frame, int axis, double coordinate)
 {

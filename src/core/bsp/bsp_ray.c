@@ -3,8 +3,9 @@
  *		Follow a segment through a BSP tree, near side first.
  *
  * The segment touches a cell if it is between the cell's bounds on all three
- * axes at some one fraction.  Each ref is rounded down and each exit up, so no
- * cell that it touches is missed.  Only face_blocks() decides a hit.
+ * axes at some one fraction.  This is the slab test.  The fraction at which it enters
+ * is rounded down, and the one at which it leaves is rounded up, so no cell that it
+ * touches is missed.  Only face_blocks() decides a hit.
  *
  * No link is trusted.  An index out of range, a path too deep, or more steps
  * than the tree has nodes or refs, all end the ray.
@@ -36,6 +37,7 @@ typedef struct Course
 	int	  falls; /* 1 if it runs toward lower coordinates */
 } Course;
 
+/* The state of one segment's traversal of a tree. */
 typedef struct Ray
 {
 	const Bsp *bsp;
@@ -49,8 +51,9 @@ typedef struct Ray
 } Ray;
 
 /*
- * The margins cover the conversion to float, the subtraction and the product.
- * A product that underflows can be off by more, but rounding keeps order.
+ * Work out the segment's course along one axis.  The margins cover the conversion to
+ * float, the subtraction and the product.  A product that underflows can be off by
+ * more, but rounding keeps order.
  */
 static inline Course
 plot_course(const BspFrame *frame, int axis, double from, double to)
@@ -121,7 +124,10 @@ prefetch(const BspNode *nodes, uint32_t nnodes, BspLink link)
 	__builtin_prefetch(&node->order[7]);
 }
 
-/* Go on to the next leaf.  Returns false at the end. */
+/*
+ * Go on to the next leaf that the segment touches before its horizon, and point
+ * ray->ref at its list.  Returns false if there is none.
+ */
 static inline bool
 ray_next_leaf(Ray *ray)
 {
@@ -199,6 +205,9 @@ ray_next(Ray *ray)
 	return &bsp->faces[ref & ~BSP_LAST];
 }
 
+/*
+ * Does any face block the segment?  This stops at the first, which need not be nearest.
+ */
 static bool
 find_any(Ray *ray, const Bsp *bsp, const double a[3], const double b[3])
 {
@@ -221,7 +230,7 @@ bsp_blocks(const Bsp *bsp, const double a[3], const double b[3])
 	return find_any(&ray, bsp, a, b);
 }
 
-/* What bsp_blocks() has to do for this segment. */
+/* Count the nodes and faces that bsp_blocks() visits for this segment, for tests. */
 BspWork
 bsp_work(const Bsp *bsp, const double a[3], const double b[3])
 {
@@ -231,7 +240,10 @@ bsp_work(const Bsp *bsp, const double a[3], const double b[3])
 	return ray.work;
 }
 
-/* Of faces hit at the very same point, the first by bsp_face_compare() wins. */
+/*
+ * Find the first face that blocks the segment, and return false if none does.  Of faces
+ * hit at the very same point, the first by bsp_face_compare() wins.
+ */
 bool
 bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 {

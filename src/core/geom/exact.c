@@ -11,6 +11,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/contract.h"
+
+/* Drop the zero limbs at both ends, which gives each number a single form. */
 static void
 trim(Exact *x)
 {
@@ -58,6 +61,7 @@ exact_set(Exact *result, double value)
 	trim(result);
 }
 
+/* The limb whose weight is 2^(32 * place), which is zero beyond the number's ends. */
 static inline int64_t
 limb_at(const Exact *x, int place)
 {
@@ -65,7 +69,7 @@ limb_at(const Exact *x, int place)
 															 : 0;
 }
 
-/* result = a + b_sign * |b| */
+/* Set result to a + b_sign * |b|. */
 static void
 combine(Exact *result, const Exact *a, const Exact *b, int b_sign)
 {
@@ -75,12 +79,15 @@ combine(Exact *result, const Exact *a, const Exact *b, int b_sign)
 	int			 high = first->scale + first->length;
 	int64_t		 carry = 0;
 
+	CORE_ASSERT(result != a && result != b);
+
 	if (high < second->scale + second->length)
 		high = second->scale + second->length;
 
 	result->sign = 1;
 	result->scale = low;
 	result->length = high - low + 1;
+	CORE_ASSERT(result->length <= EXACT_LIMBS);
 	for (int i = 0; i < result->length; i++)
 	{
 		carry += a->sign * limb_at(a, low + i) + b_sign * limb_at(b, low + i);
@@ -115,6 +122,7 @@ exact_subtract(Exact *result, const Exact *a, const Exact *b)
 	combine(result, a, b, -b->sign);
 }
 
+/* Set result to a - b. */
 void
 exact_difference(Exact *result, double a, double b)
 {
@@ -134,9 +142,13 @@ exact_difference(Exact *result, double a, double b)
 	exact_subtract(result, &x, &y);
 }
 
+/* Set result to a * b, by long multiplication. */
 void
 exact_multiply(Exact *result, const Exact *a, const Exact *b)
 {
+	CORE_ASSERT(result != a && result != b);
+	CORE_ASSERT(a->length + b->length <= EXACT_LIMBS);
+
 	result->sign = a->sign * b->sign;
 	result->scale = a->scale + b->scale;
 	result->length = result->sign == 0 ? 0 : a->length + b->length;
@@ -188,6 +200,7 @@ leading_digits(const Exact *x)
 				0x1p-32);
 }
 
+/* Estimate a / b from the leading digits of each, to within a few ulps. */
 static double
 rough_quotient(const Exact *a, const Exact *b)
 {
@@ -195,6 +208,7 @@ rough_quotient(const Exact *a, const Exact *b)
 				 32 * (top_place(a) - top_place(b)));
 }
 
+/* Make a rough guess, and correct it once by the exact remainder. */
 double
 exact_quotient(const Exact *a, const Exact *b)
 {

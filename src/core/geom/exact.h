@@ -2,9 +2,10 @@
  * exact.h
  *		Arithmetic on doubles without rounding, overflow or underflow.
  *
- * Sums of doubles, the usual way to be exact, fail where a product leaves the
- * range of a double, as the cube of a legal coordinate can.  These numbers
- * carry their own exponent and cost only as many digits as they have.
+ * The usual way to be exact is Shewchuk's expansions, which are sums of doubles.  They
+ * fail where a product leaves the range of a double, as the cube of a legal coordinate
+ * can.  So these are multiple-precision floating-point numbers instead.  They carry
+ * their own exponent, and cost only as many digits as they have.
  */
 #ifndef PLANETREE_EXACT_H
 #define PLANETREE_EXACT_H

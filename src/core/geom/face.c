@@ -2,14 +2,15 @@
  * face.c
  *		Triangles, and the definition of what they block.
  *
- * The "height" of a point over a face is its distance from the face's plane,
- * times twice the face's area.  It is positive in front.  A segment from height
- * ha to height hb meets the plane at the fraction ha / (ha - hb).
+ * The "height" of a point over a face is measured along the face's normal, and
+ * multiplied by twice the face's area.  It is positive in front.  A segment from height
+ * ha to height hb reaches height zero at the fraction ha / (ha - hb).
  */
 #include "core/geom/face.h"
 
 #include "core/geom/orient.h"
 
+/* Make a face in its stored form.  The caller has checked the coordinates. */
 Face
 face_make(const double a[3], const double b[3], const double c[3], bool two_sided)
 {
@@ -25,6 +26,7 @@ face_make(const double a[3], const double b[3], const double c[3], bool two_side
 	return face;
 }
 
+/* Could face_make() have made this from legal coordinates?  It may be any bytes. */
 bool
 face_is_valid(const Face *face)
 {
@@ -38,6 +40,7 @@ face_is_valid(const Face *face)
 	return face->two_sided <= 1;
 }
 
+/* False if the corners lie in one line, so that the face blocks nothing. */
 bool
 face_has_area(const Face *face)
 {
@@ -49,7 +52,7 @@ face_has_area(const Face *face)
 	return false;
 }
 
-/* An arbitrary total order. */
+/* Order faces in an arbitrary but total way. */
 int
 face_compare(const Face *a, const Face *b)
 {
@@ -64,7 +67,7 @@ face_compare(const Face *a, const Face *b)
 	return (a->two_sided > b->two_sided) - (a->two_sided < b->two_sided);
 }
 
-/* The definition, word for word. */
+/* The definition of face_blocks(), as five exact orientation tests. */
 static bool
 blocks_exactly(const Face *face, const double a[3], const double b[3])
 {
@@ -155,6 +158,10 @@ face_blocks(const Face *face, const double a[3], const double b[3])
 	return blocks_exactly(face, a, b);
 }
 
+/*
+ * Bound the fraction of the way from a to b at which the segment meets the face.  This
+ * is cheap, and usually spares the exact face_compare_hits().
+ */
 void
 face_fraction_bounds(const Face *face, const double a[3], const double b[3],
 					 double *low, double *high)
@@ -212,6 +219,7 @@ face_compare_hits(const Face *first, const Face *second, const double a[3],
 	return order.sign * x.from.sign * y.to.sign;
 }
 
+/* Find where the segment meets the face.  Each number is rounded only at the end. */
 void
 face_hit(const Face *face, const double a[3], const double b[3], FaceHit *hit)
 {

@@ -35,8 +35,9 @@ extern bool face_has_area(const Face *face);
 extern int	face_compare(const Face *a, const Face *b);
 
 /*
- * True if a and b are strictly on opposite sides of the face's plane and the
- * segment meets the closed triangle.  If one-sided, a must be in front.
+ * True if one of a and b is strictly in front of the face and the other strictly behind
+ * it, and the segment meets the closed triangle.  If the face is one-sided, a must be
+ * the one in front.
  */
 extern bool face_blocks(const Face *face, const double a[3], const double b[3]);
 

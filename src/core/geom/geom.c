@@ -4,6 +4,7 @@
  */
 #include "core/geom/geom.h"
 
+/* Set a box to all of space. */
 void
 geom_box_everywhere(GeomBox *box)
 {
@@ -33,7 +34,8 @@ geom_box_around(GeomBox *box, const double a[3], const double b[3], double radiu
 }
 
 /*
- * The first fraction of the way from a to b that is within radius of p.
+ * Does a sphere of this radius touch p as it sweeps from a to b?  If so, set *fraction
+ * to the part of the way that it has gone when it first does.
  *
  * The ends agree with geom_distance().  In between, the distance from the line
  * comes from a cross product, which neither cancels on a long shot, as the

@@ -47,6 +47,7 @@ geom_distance(const double a[3], const double b[3])
 	return sqrt(dx * dx + dy * dy + dz * dz);
 }
 
+/* The distance seen from above, which ignores z. */
 static inline double
 geom_flat_distance(const double a[3], const double b[3])
 {
@@ -56,6 +57,7 @@ geom_flat_distance(const double a[3], const double b[3])
 	return sqrt(dx * dx + dy * dy);
 }
 
+/* The boundary counts as inside.  Using & rather than && avoids five branches. */
 static inline bool
 geom_box_contains(const GeomBox *box, const double p[3])
 {
@@ -63,13 +65,14 @@ geom_box_contains(const GeomBox *box, const double p[3])
 		   (p[1] <= box->hi[1]) & (p[2] >= box->lo[2]) & (p[2] <= box->hi[2]);
 }
 
-/* Inside out, so that it holds nothing until it is extended. */
+/* A box that is inside out, so that it holds nothing until it is extended. */
 static inline GeomBox
 geom_box_empty(void)
 {
 	return (GeomBox){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
 }
 
+/* Grow a box to hold the one from lo to hi.  For a point, pass it twice. */
 static inline void
 geom_box_extend(GeomBox *box, const double lo[3], const double hi[3])
 {

@@ -1,9 +1,10 @@
 /*
  * orient.c
- *		On which side of a line or a plane a point lies, exactly.
+ *		Exact orientation predicates: on which side of a line or a triangle is a point?
  */
 #include "core/geom/orient.h"
 
+/* Set result to one component of the cross product (q - p) x (r - p). */
 static void
 exact_cross_component(Exact *result, int axis, const double p[3], const double q[3],
 					  const double r[3])

@@ -1,9 +1,10 @@
 /*
  * orient.h
- *		On which side of a line or a plane a point lies, exactly.
+ *		Exact orientation predicates: on which side of a line or a triangle is a point?
  *
  * A determinant is first computed in floating point, with a bound on its
- * error.  Only when that leaves the sign in doubt is it computed exactly.
+ * error.  Only when that leaves the sign in doubt is it computed exactly.  This is a
+ * floating-point filter, as in the first stage of Shewchuk's orient2d and orient3d.
  */
 #ifndef PLANETREE_ORIENT_H
 #define PLANETREE_ORIENT_H
@@ -50,7 +51,7 @@ orient_cross(const double p[3], const double q[3], const double r[3])
 					fabs(ux * vy) + fabs(uy * vx)}};
 }
 
-/* cross . (s - p) */
+/* Estimate the dot product of a cross product with s - p. */
 static inline Estimate
 orient_estimate(const Cross *cross, const double p[3], const double s[3])
 {

@@ -1,6 +1,6 @@
 /*
  * polygon.c
- *		Cut a polygon into triangles.
+ *		Cut a polygon into triangles, as a fan or else by ear clipping.
  *
  * The polygon is judged as seen along the axis that shows most of it.  If its
  * outline does not cross itself in that view, the triangles cover it exactly; it
@@ -10,6 +10,7 @@
  */
 #include "core/geom/polygon.h"
 
+#include "core/base/contract.h"
 #include "core/geom/orient.h"
 
 /* What a corner is, from the last to the first that we would clip. */
@@ -37,6 +38,11 @@ typedef struct Polygon
 	Link				*ring; /* the corners not yet clipped */
 } Polygon;
 
+/*
+ * Set the axis along which the polygon shows the most area, and its winding as seen
+ * along that axis.  The three areas are the components of its normal by Newell's
+ * method.
+ */
 static void
 choose_view(Polygon *polygon, int count)
 {
@@ -105,8 +111,11 @@ cuts(const Polygon *polygon, const int triangle[3], int p, int q)
 }
 
 /*
- * The next two judge a point just inside a triangle: its first corner, nudged
- * toward the second, and much less toward the third.  It is on no line.
+ * This and crossing() compute the winding number of a point just inside a triangle.
+ * That point is the first corner, nudged toward the second, and much less toward the
+ * third.  The nudges are symbolic, and keep the point off every line.
+ *
+ * Is that point higher in the view than the polygon's corner p?
  */
 static bool
 is_above(const Polygon *polygon, const int triangle[3], int p)
@@ -133,8 +142,11 @@ crossing(const Polygon *polygon, const int triangle[3], int p, int q)
 }
 
 /*
- * Looking for corners inside the triangle would be enough if the outline never
- * touched itself.  But it does, at least wherever a hole is joined to it.
+ * Find the shape of a corner.  It is an ear if no edge of the outline passes through
+ * its triangle, and the triangle is inside the outline.
+ *
+ * Looking for corners inside the triangle would be enough if the outline never touched
+ * itself.  But it does, at least wherever a hole is joined to it.
  */
 static Shape
 classify(Polygon *polygon, int corner)
@@ -170,6 +182,7 @@ classify_all(Polygon *polygon, int start)
 	} while (c != start);
 }
 
+/* The corner to clip next: the first from start that has the best shape. */
 static int
 best_corner(const Polygon *polygon, int start)
 {
@@ -185,9 +198,11 @@ best_corner(const Polygon *polygon, int start)
 }
 
 /*
- * Clipping a corner changes the shape of its neighbors, and seldom of others.
- * So all are classified again only when the best turns out to be no ear.  An
- * outline that crosses itself may have none, and then patience runs out.
+ * Emit the triangle of one corner after another, and take the corner out of the ring.
+ *
+ * Clipping a corner changes the shape of its neighbors, and seldom of others.  So all
+ * are classified again only when the best turns out to be no ear.  An outline that
+ * crosses itself may have no ear at all, so patience limits how often we look for one.
  */
 static void
 clip_ears(Polygon *polygon, int count, PolygonEmit emit, void *arg)
@@ -234,6 +249,8 @@ polygon_triangulate(const double *const *corners, int count, const Host *host,
 {
 	Polygon polygon = {.corners = corners, .host = host};
 	bool	fan = true;
+
+	CORE_ASSERT(count >= 3);
 
 	/* A fan is right if none of its triangles is turned over. */
 	if (count > 3)

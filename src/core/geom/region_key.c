@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/base/contract.h"
 #include "core/geom/region_key.h"
 
 static const int field_bits[3] = {22, 20, 22};
@@ -31,7 +32,7 @@ region_key_axis_min(int axis)
 	return -region_key_axis_max(axis) - 1;
 }
 
-/* False for a NaN. */
+/* Can a region key hold this index on this axis?  It cannot hold a NaN. */
 bool
 region_key_axis_holds(int axis, double index)
 {
@@ -45,7 +46,10 @@ region_key_pack(const int32_t cell[3])
 	int64_t	 key;
 
 	for (int i = 0; i < 3; i++)
+	{
+		CORE_ASSERT(region_key_axis_holds(i, cell[i]));
 		bits |= ((uint64_t) cell[i] & field_mask(i)) << field_shift[i];
+	}
 	memcpy(&key, &bits, sizeof(key));
 	return key;
 }
@@ -70,6 +74,8 @@ double
 region_key_cell_index(double coordinate, double size)
 {
 	double index = floor(coordinate / size);
+
+	CORE_ASSERT(size > 0);
 
 	return index == 0 && coordinate < 0 ? -1 : index;
 }

@@ -2,8 +2,9 @@
  * region_key.h
  *		Region keys: the three integer coordinates of a cell in 64 bits.
  *
- * From the highest bit down, a key is [x:22][z:22][y:20], each field in two's
- * complement.  Cells in range and keys correspond one to one.
+ * From the highest bit down, a region key is [x:22][z:22][y:20], each field in two's
+ * complement.  The fields are not interleaved, as those of a Morton code are.  Cells in
+ * range and region keys correspond one to one.
  */
 #ifndef PLANETREE_REGION_KEY_H
 #define PLANETREE_REGION_KEY_H

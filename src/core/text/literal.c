@@ -49,6 +49,7 @@ skip_space(Literal *in)
 		in->next += length;
 }
 
+/* Record an error, and return false for the caller to pass on. */
 static bool
 fail(Literal *in, const char *error)
 {
@@ -56,6 +57,7 @@ fail(Literal *in, const char *error)
 	return false;
 }
 
+/* Would a name without quotes end here?  The end of the text counts too. */
 static bool
 ends_bare_name(const char *text, bool utf8)
 {
@@ -63,8 +65,10 @@ ends_bare_name(const char *text, bool utf8)
 }
 
 /*
- * In other encodings we cannot tell which characters would be white space
- * after conversion to UTF-8, so everything beyond ASCII is quoted.
+ * Must this name be written in double quotes, to be read back as it is?
+ *
+ * In encodings other than UTF-8 we cannot tell which characters would be white space
+ * after conversion, so everything beyond ASCII is quoted.
  */
 bool
 literal_needs_quotes(const char *name, bool utf8)
@@ -77,6 +81,7 @@ literal_needs_quotes(const char *name, bool utf8)
 	return false;
 }
 
+/* Consume this character if it comes next.  Its absence is not recorded as an error. */
 bool
 literal_accept(Literal *in, char expected)
 {
@@ -87,6 +92,9 @@ literal_accept(Literal *in, char expected)
 	return true;
 }
 
+/*
+ * Is only white space left?  If not, an error is recorded, which a caller may ignore.
+ */
 bool
 literal_end(Literal *in)
 {
@@ -95,6 +103,10 @@ literal_end(Literal *in)
 		   fail(in, "There is text after the closing parenthesis.");
 }
 
+/*
+ * Read a number as strtod() does, so Infinity and NaN are among them.  A number that
+ * would overflow, or underflow to zero, is an error.
+ */
 bool
 literal_number(Literal *in, double *value)
 {
@@ -149,6 +161,7 @@ literal_point(Literal *in, double pos[3])
 	return count;
 }
 
+/* Read a plane name, bare or in double quotes, within which a quote is doubled. */
 static bool
 read_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length)
 {
@@ -182,6 +195,7 @@ literal_is_json(Literal *in)
 	return literal_accept(&ahead, '{') && literal_accept(&ahead, '"');
 }
 
+/* Read the whole text as an item, such as "overworld(10,20,0)".  A missing z is 0. */
 bool
 literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length, double pos[3])
 {
@@ -198,7 +212,10 @@ literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length, double
 	return literal_point(in, pos) > 0 && literal_end(in);
 }
 
-/* As for the built-in box, parentheses may enclose both corners. */
+/*
+ * Read the whole text as two corners, in either order.  Without z, they span all
+ * heights.  As for the built-in box, parentheses may enclose both corners.
+ */
 bool
 literal_box(Literal *in, double a[3], double b[3])
 {

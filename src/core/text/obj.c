@@ -51,6 +51,9 @@ typedef struct Reader
 	size_t		   corners_capacity;
 } Reader;
 
+/*
+ * Record an error in the current statement, and return false for the caller to pass on.
+ */
 static bool
 fail(Reader *reader, ObjErrorKind kind, const char *detail)
 {
@@ -81,8 +84,9 @@ end_word(Literal *in)
 }
 
 /*
- * Microsoft's C library long wrote an infinity or a NaN as "1.#INF00" or
- * "-1.#IND".  Taking that for a comment would leave a plausible number.
+ * Does a comment start at p?  Microsoft's C library long wrote an infinity or a NaN as
+ * "1.#INF00" or "-1.#IND".  Taking the rest of that for a comment would leave a
+ * plausible number.
  */
 static bool
 starts_comment(const char *line, const char *p)
@@ -90,7 +94,10 @@ starts_comment(const char *line, const char *p)
 	return *p == '#' && !(p - line >= 2 && p[-2] == '1' && p[-1] == '.');
 }
 
-/* Add a line to the buffer. */
+/*
+ * Add the next line to the buffer, without its comment.  A backslash at its end becomes
+ * a space, and sets reader->continued.
+ */
 static void
 append_line(Reader *reader)
 {
@@ -129,6 +136,7 @@ append_line(Reader *reader)
 		reader->buffer[reader->length - 1] = ' ';
 }
 
+/* Read and classify the first word of a statement, whatever its case. */
 static Keyword
 read_keyword(Literal *in)
 {
@@ -162,8 +170,9 @@ read_keyword(Literal *in)
 }
 
 /*
- * A byte order mark that was read as Latin-1 and converted, or left alone, or
- * the Ctrl-Z that ended a file before another was appended.
+ * The length of a mark to skip at the start of a line, or 0.  That is a byte order
+ * mark, whether left alone or read as Latin-1 and converted, or else the Ctrl-Z that
+ * ended a file before another was appended.
  */
 static size_t
 mark_length(const char *text)
@@ -175,6 +184,7 @@ mark_length(const char *text)
 	return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
 }
 
+/* Load the next statement, and leave reader->in just after its keyword. */
 static Keyword
 next_statement(Reader *reader)
 {
@@ -216,6 +226,7 @@ read_sign(Literal *in)
 	return (*in->next == '-' || *in->next == '+') && *in->next++ == '-';
 }
 
+/* Read a number that ends at white space.  It may be infinite or NaN. */
 static bool
 read_number(Reader *reader, double *value)
 {
@@ -243,7 +254,7 @@ read_number(Reader *reader, double *value)
 	return end_word(in) || fail(reader, OBJ_SYNTAX, "Expected a space after a number.");
 }
 
-/* A weight or a color may follow the coordinates. */
+/* Read the rest of a "v" statement.  A weight or a color may follow the coordinates. */
 static bool
 read_vertex(Reader *reader)
 {
@@ -283,7 +294,10 @@ read_vertex(Reader *reader)
 	return true;
 }
 
-/* Read "v", "v/vt", "v//vn" or "v/vt/vn", when so many vertices have gone before. */
+/*
+ * Read "v", "v/vt", "v//vn" or "v/vt/vn", and point *corner at that vertex.  A negative
+ * number counts back from the vertices that come before this statement.
+ */
 static bool
 read_corner(Reader *reader, size_t before, const double **corner)
 {
@@ -316,6 +330,7 @@ read_corner(Reader *reader, size_t before, const double **corner)
 	return true;
 }
 
+/* Read the rest of an "f" statement, and emit its triangles. */
 static bool
 read_face(Reader *reader, size_t before)
 {
@@ -343,6 +358,11 @@ read_face(Reader *reader, size_t before)
 					POLYGON_MAX_CONCAVE) " corners.");
 }
 
+/*
+ * The first pass collects the vertices, and refuses text that we would misread.  A
+ * stranger is the first statement that we do not know, and an orphan is the first that
+ * has no keyword.
+ */
 static bool
 read_vertices(Reader *reader)
 {
@@ -388,6 +408,7 @@ read_vertices(Reader *reader)
 	return true;
 }
 
+/* The second pass emits the faces.  By now the array of vertices no longer moves. */
 static bool
 read_faces(Reader *reader)
 {
