@@ -1,8 +1,7 @@
 
 # Run those examples of the manual that need more than one plain database.
 #
-# They are fenced as pgsql.  A comment that ends a block is the last line of its
-# output, as psql --no-align --tuples-only prints it, or else its error.
+# They are fenced as pgsql.  Results in comments are compared as for any other block.
 package ManualExamples;
 
 use strict;
@@ -10,7 +9,7 @@ use warnings FATAL => 'all';
 
 use Exporter 'import';
 use Markdown;
-use Test::More;
+use Shipping;
 
 our @EXPORT_OK = qw(examples_of example_ok);
 
@@ -23,22 +22,13 @@ sub examples_of
 	return @blocks;
 }
 
-# Further arguments go to psql.
+# Run one block.  Further arguments go to psql.
 sub example_ok
 {
-	my ($node, $database, $block, @arguments) = @_;
-	local $Test::Builder::Level = $Test::Builder::Level + 1;
+	my ($node, $database, $code, @arguments) = @_;
+	my ($name) = $code =~ /^(?!--)(.{1,60})/m;
 
-	my ($name)     = $block =~ /^(?!--)(.{1,60})/m;
-	my ($expected) = $block =~ /;\n((?:-- .*\n)+)\z/;
-	my ($status, $output, $errors) = $node->psql($database, $block, extra_params => \@arguments);
-
-	return is($status, 0, $name) || diag $errors unless defined $expected;
-
-	$expected =~ s/^-- //mg;
-	chomp $expected;
-	return like($errors, qr/\Q$expected\E/, $name) if $expected =~ /^ERROR:/;
-	return is($status == 0 ? (split /\n/, $output)[-1] : $errors, $expected, $name);
+	return check_blocks($node, $database, [ { code => $code, name => $name } ], @arguments);
 }
 
 1;

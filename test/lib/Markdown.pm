@@ -6,7 +6,7 @@ use warnings;
 use Exporter 'import';
 use File::Basename;
 
-our @EXPORT = qw(code_blocks client_program broken_links);
+our @EXPORT = qw(code_blocks mark_results take_results client_program broken_links);
 
 sub text_of
 {
@@ -18,7 +18,7 @@ sub text_of
 	return $text;
 }
 
-# Each block is { language, code, line }.  If a "text" block follows it with
+# Each block is { language, code, name }.  If a "text" block follows it with
 # nothing between, that is its { output }.
 sub code_blocks
 {
@@ -38,11 +38,45 @@ sub code_blocks
 		  {
 			language => $language,
 			code     => $code,
-			line     => 1 + (substr($text, 0, $start) =~ tr/\n//)
+			name     => "$page, line " . (1 + (substr($text, 0, $start) =~ tr/\n//))
 		  };
 		$previous_end = $end;
 	}
 	return @blocks;
+}
+
+# A comment after a statement's semicolon is its result, as psql --no-align --tuples-only
+# prints it, or else its error.  The comment is on the same line, or it ends the block and
+# has a line for each row.  Returns a psql script that prints those results between marks,
+# and then the results that the comments promise.
+sub mark_results
+{
+	my ($code) = @_;
+	my $marked = "\n\\echo <result>\n\\g (format=unaligned tuples_only=on)\n\\echo </result>";
+	my @promised;
+
+	$code =~ s{^(?![ \t]*--)(.*?);(?:[ \t]*(--.*)$|\n((?:--.*\n)+)\z)}{
+		my ($statement, $comment) = ($1, $2 // $3);
+		push @promised, $comment =~ s/^-- ?//mgr =~ s/\n\z//r;
+		"$statement$marked\n";
+	}mge;
+	return ($code, @promised);
+}
+
+# Cut the marked results out of what that script printed.  Returns the rest, and then
+# the results.  Of an error, only the first line is kept.
+sub take_results
+{
+	my ($output) = @_;
+	my @results;
+
+	while ($output =~ s{^<result>\n(.*?)\n?^</result>\n?}{}ms)
+	{
+		my $result = $1;
+
+		push @results, $result =~ /^(?:psql:\S* )?(ERROR:  .*)/m ? $1 : $result;
+	}
+	return ($output, @results);
 }
 
 # The program in docs/clients.md that belongs in a file of this name.

@@ -10,7 +10,7 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(start_node output_of on_path pg_config copy_postgres need check_page);
+our @EXPORT = qw(start_node output_of on_path pg_config copy_postgres need check_blocks check_page);
 
 # start_node(NAME, [install_path => DIRECTORY])
 sub start_node
@@ -76,19 +76,23 @@ sub without_padding
 	return $text =~ s/ +$//mgr =~ s/\A\n+|\n+\z//gr;
 }
 
-# Run a page's "sql" blocks in one session of "psql --quiet".  A block must
-# print the "text" block that follows it, or else raise no error.
-sub check_page
+# Run blocks of a page in one session of "psql --quiet", with any further arguments.
+# Each must give the results that its comments promise, and then print the "text" block
+# that follows it, or else raise no error.
+sub check_blocks
 {
-	my ($node, $page) = @_;
-	my @blocks = grep { $_->{language} eq 'sql' } code_blocks($page);
+	my ($node, $database, $blocks, @arguments) = @_;
 	my $marker = '=== end of block ===';
-	my $script = join '', map { "$_->{code}\\echo '$marker'\n" } @blocks;
+	my $script = join '', map { (mark_results($_->{code}))[0] . "\\echo '$marker'\n" } @$blocks;
 	my $output;
 
 	local %ENV = $node->_get_env(PGCLIENTENCODING => 'UTF8');
 	IPC::Run::run(
-		[ $node->installed_command('psql'), '--no-psqlrc', '--quiet', $node->connstr('postgres') ],
+		[
+			$node->installed_command('psql'), '--no-psqlrc',
+			'--quiet',                        @arguments,
+			$node->connstr($database)
+		],
 		'<',
 		\$script,
 		'>&',
@@ -97,14 +101,17 @@ sub check_page
 	);
 
 	my @outputs = split /^\Q$marker\E\n/m, $output, -1;
-	is(scalar @outputs, @blocks + 1, "$page runs to its end") or diag $output;
-	for my $block (@blocks)
+	is(scalar @outputs, @$blocks + 1, "$blocks->[0]{name} and the blocks after it run to the end")
+	  or diag $output;
+	for my $block (@$blocks)
 	{
-		my $printed = shift(@outputs) // '';
-		my $name    = "$page, line $block->{line}";
+		my ($printed, @results)  = take_results(shift(@outputs) // '');
+		my (undef,    @promised) = mark_results($block->{code});
+		my $name = $block->{name};
 
-		like($block->{code} =~ s/--[^\n']*$//mgr,
+		like($block->{code} =~ s/^--.*|(?<=;)[ \t]*--.*//mgr,
 			qr/(;|\\.*)\s*\z/, "$name ends its last statement");
+		is_deeply(\@results, \@promised, "$name gives the results in its comments") if @promised;
 		if (defined $block->{output})
 		{
 			is(
@@ -119,6 +126,13 @@ sub check_page
 		}
 	}
 	return;
+}
+
+sub check_page
+{
+	my ($node, $page) = @_;
+
+	return check_blocks($node, 'postgres', [ grep { $_->{language} eq 'sql' } code_blocks($page) ]);
 }
 
 1;
