@@ -179,6 +179,7 @@ check_statement(Relation rel, const LostTrigger *lost, const AlterTableStmt *sta
 	return touched;
 }
 
+/* Drop one table's definitions that are in the way, and append a LostTrigger for each. */
 static List *
 set_aside_in_table(List *set_aside, Relation rel, const AlterTableStmt *statement)
 {
@@ -309,13 +310,11 @@ report_incomplete(Relation rel, const LostTrigger *lost)
 {
 	ListCell *cell;
 
-	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
+	foreach(cell, triggers_of_map(rel, lost->trigger.map))
 	{
 		const MapTrigger *trigger = lfirst(cell);
 
-		if (trigger->role == ON_DELETE &&
-			strcmp(trigger->map, lost->trigger.map) == 0 &&
-			!triggers_are_whole(rel, trigger->map))
+		if (trigger->role == ON_DELETE && !triggers_are_whole(rel, trigger->map))
 			ereport(NOTICE,
 					errmsg("map \"%s\" has lost trigger \"%s\"", trigger->map,
 						   NameStr(lost->trigger.name)),
@@ -342,6 +341,7 @@ report_undefined(Relation rel, const LostTrigger *lost)
 					define_sql(rel, &lost->trigger, lost->columns, false)));
 }
 
+/* The hint has the whole of the old definition, for when the column is back. */
 static void
 report_dropped_column(Relation rel, const LostTrigger *lost, ColumnRole role)
 {

@@ -40,6 +40,7 @@ typedef struct Candidates
 {
 	int		count;
 	MapName maps[2];
+	bool	in_path; /* the one map is in search_path, which has only usable schemas */
 } Candidates;
 
 /*
@@ -277,7 +278,8 @@ find_candidates(const char *spelling)
 	Candidates qualified = {0};
 
 	find_in_search_path(&own, spelling);
-	if (own.count == 1 && !isTempNamespace(own.maps[0].schema))
+	own.in_path = own.count == 1;
+	if (own.in_path && !isTempNamespace(own.maps[0].schema))
 		return own;
 	if (own.count == 0 && !path_names_user_schema())
 		find_anywhere(&own, spelling);
@@ -331,7 +333,8 @@ map_resolve(const char *spelling, MapName *found)
 	Candidates candidates = find_candidates(spelling);
 
 	*found = candidates.maps[0];
-	return candidates.count == 1 && schema_is_usable(found->schema);
+	return candidates.count == 1 &&
+		   (candidates.in_path || schema_is_usable(found->schema));
 }
 
 /* The same, for a caller that needs only the table.  InvalidOid if there is none. */
