@@ -147,6 +147,15 @@ ROLLBACK;
 DROP ROLE regress_planetree_user;
 SELECT planemap_untrack('second');
 
+-- Where the rows are elsewhere, the planner must not scan the heap through a map either.
+CREATE FUNCTION planned(tbl regclass) RETURNS bool LANGUAGE plpgsql SET enable_seqscan = off AS $$
+DECLARE
+    plan text;
+BEGIN
+    EXECUTE format('EXPLAIN (FORMAT json) SELECT * FROM %s WHERE planeitem_within(pos, ''w(0,0,0)'', 1)', tbl) INTO plan;
+    RETURN plan LIKE '%PlaneMapScan%';
+END $$;
+
 -- A mock of Citus's catalog.  Citus invalidates the table that it distributes.
 CREATE TABLE plain (LIKE e INCLUDING ALL);
 INSERT INTO plain TABLE e;
@@ -159,6 +168,7 @@ SELECT agree();
 INSERT INTO pg_dist_partition VALUES ('e', 'h');
 ALTER TABLE e SET (fillfactor = 90);
 SELECT agree(), agree('plain', 'plain');
+SELECT planned('e'), planned('plain');
 DROP TABLE pg_dist_partition;
 RESET allow_system_table_mods;
 SELECT agree();
@@ -172,6 +182,7 @@ SELECT agree();
 INSERT INTO _timescaledb_catalog.hypertable VALUES (2, 'public', 'e');
 ALTER TABLE _timescaledb_catalog.proxy SET (fillfactor = 90);
 SELECT agree(), agree('plain', 'plain');
+SELECT planned('e'), planned('plain');
 ALTER TABLE plain INHERIT e;
 SELECT agree('plain', 'plain');
 DROP TABLE plain;
@@ -185,4 +196,4 @@ DROP SCHEMA _timescaledb_catalog CASCADE;
 DROP TABLE e;
 DROP TYPE mood, holder CASCADE;
 DROP ROUTINE agree, near, try, probe, stable_probe, immutable_probe, same_probe, nothing, positive,
-    probe_trigger, point_order, point_same CASCADE;
+    planned, probe_trigger, point_order, point_same CASCADE;

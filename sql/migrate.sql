@@ -160,6 +160,12 @@ SELECT senses(), agree(), agree('e2', 'odd');
 \set VERBOSITY terse
 ALTER TABLE e DROP body CASCADE;
 SELECT agree(), agree('e2', 'odd');
+CREATE DOMAIN team AS int;
+ALTER TABLE e ADD team team DEFAULT 1;
+SELECT planemap_define('e', 'pos', layers => 'team');
+DROP DOMAIN team CASCADE;
+DELETE FROM e WHERE id = 5000000001;
+SELECT agree();
 ALTER TABLE e DETACH PARTITION e1;
 DROP TABLE e, e1;
 
