@@ -9,14 +9,11 @@
 #include "postgres.h"
 
 #include "access/table.h"
-#include "catalog/namespace.h"
-#include "catalog/pg_namespace.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/memutils.h"
 #include "utils/snapmgr.h"
-#include "utils/syscache.h"
 
 #include "api/call.h"
 #include "map/access.h"
@@ -88,15 +85,6 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 	UnlockRelationOid(name->relid, AccessShareLock);
 }
 
-static bool
-may_use_schema(Oid schema)
-{
-	return !isOtherTempNamespace(schema) &&
-		   SearchSysCacheExists1(NAMESPACEOID, ObjectIdGetDatum(schema)) &&
-		   object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) ==
-			   ACLCHECK_OK;
-}
-
 static Datum
 survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 {
@@ -112,7 +100,7 @@ survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 		const MapName *name = lfirst(cell);
 		MemoryContext  caller = MemoryContextSwitchTo(context);
 
-		if (may_use_schema(name->schema))
+		if (schema_is_usable(name->schema))
 			survey_map(&call, name, report);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(context);

@@ -44,7 +44,6 @@ extern bool	 catalog_is_current(Map *map);
 /* names.c */
 extern List	   *map_list_names(void);
 extern Oid		map_table_in(Oid schema, const char *name);
-extern Oid		map_table(const char *name);
 extern Relation map_open(const char *name, LOCKMODE mode, bool must_own, Map **map);
 extern void		check_table_owner(Oid relid);
 extern Oid		table_owner(Oid relid);

@@ -337,15 +337,6 @@ map_resolve(const char *spelling, MapName *found)
 		   (candidates.in_path || schema_is_usable(found->schema));
 }
 
-/* The same, for a caller that needs only the table.  InvalidOid if there is none. */
-Oid
-map_table(const char *name)
-{
-	MapName found;
-
-	return map_resolve(name, &found) ? found.relid : InvalidOid;
-}
-
 /* Raise the error for a spelling that map_resolve() has turned down. */
 static void
 report_unresolved(const char *spelling)
