@@ -21,7 +21,7 @@ typedef enum FaultPoint
 	FAULT_DIRECTORY, /* mapping the directory of stores */
 
 	/* These two take the action "on". */
-	FAULT_OTHER_BUILD, /* pass for another build of the library */
+	FAULT_OTHER_BUILD, /* pass for another build; with an N, for version 1.0 */
 	FAULT_DAMAGE, /* planemap_check() first inflicts the kind of damage numbered N */
 } FaultPoint;
 

@@ -115,13 +115,17 @@ static void
 find_root(void *arg)
 {
 	uint32 build_id = PLANETREE_BUILD_ID;
+	size_t size = sizeof(Claim);
 	bool   found;
 
 	if (fault_armed == FAULT_OTHER_BUILD)
+	{
 		build_id++;
+		size += (size_t) fault_number();
+	}
 
 	LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-	claim = ShmemInitStruct(CLAIM_NAME, sizeof(Claim), &found);
+	claim = ShmemInitStruct(CLAIM_NAME, size, &found);
 	if (!found)
 	{
 		claim->build_id = build_id;
