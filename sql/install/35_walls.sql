@@ -99,7 +99,7 @@ COMMENT ON AGGREGATE planebsp_agg(bigint, planeface) IS 'build a BSP tree over f
 
 CREATE FUNCTION planebsp_check(walls planebsp) RETURNS bool
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE COST 10000;
-COMMENT ON FUNCTION planebsp_check IS 'true, or an error that names the fault';
+COMMENT ON FUNCTION planebsp_check IS 'true, or an error that names the damage';
 
 CREATE FUNCTION planebsp_faces(walls planebsp) RETURNS TABLE (id bigint, face planeface)
     AS 'MODULE_PATHNAME' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE ROWS 10000;

@@ -55,3 +55,5 @@ COMMENT ON EVENT TRIGGER planetree_trigger_end IS 'enable a map''s new trigger A
 CREATE FUNCTION planetree_session_holds(OUT holds bigint, OUT longest_ms float8)
     AS 'MODULE_PATHNAME' LANGUAGE c VOLATILE PARALLEL RESTRICTED;
 COMMENT ON FUNCTION planetree_session_holds IS 'this session''s holds of the maps'' locks since the last call';
+
+COMMENT ON FUNCTION planebsp_check IS 'true, or an error that names the damage';

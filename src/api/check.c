@@ -162,8 +162,11 @@ check_heaps(Call *call, MapAccess *access)
 	{
 		StoreSource	 *source = &((Map *) list_nth(access->heaps, i))->source;
 		MemoryContext caller = MemoryContextSwitchTo(context);
+		bool		  checked = false;
 
-		if (!check_heap(call, source) && !check_heap(call, source))
+		for (int attempt = 0; attempt < 2 && !checked; attempt++)
+			checked = check_heap(call, source);
+		if (!checked)
 			reason = "the trees were discarded during the check";
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(context);

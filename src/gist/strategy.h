@@ -14,15 +14,9 @@
 #ifndef PLANETREE_STRATEGY_H
 #define PLANETREE_STRATEGY_H
 
-#include "nodes/pg_list.h"
-#include "nodes/supportnodes.h"
-
 /* Strategy numbers, as in sql/install/50_index.sql */
 #define INDEX_STRATEGY_IN_BOX 1
 #define INDEX_STRATEGY_IN_BALL 2
 #define INDEX_STRATEGY_DISTANCE 3
-
-/* The request must be for planeitem_within.  NIL if the index cannot serve it. */
-extern List *index_condition_within(SupportRequestIndexCondition *req);
 
 #endif /* PLANETREE_STRATEGY_H */

@@ -22,6 +22,7 @@
 #include "gist/ball.h"
 #include "gist/strategy.h"
 #include "map/extension.h"
+#include "planner/index_condition.h"
 #include "planner/selectivity.h"
 
 static Oid

@@ -13,8 +13,8 @@
 #include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 
-#include "gist/strategy.h"
 #include "map/extension.h"
+#include "planner/index_condition.h"
 #include "planner/selectivity.h"
 
 /* The column, if it belongs to this table or none is singled out. */

@@ -1,8 +1,8 @@
 /*
- * slot.c
+ * bank.c
  *		Locking one generation of a store's trees, and discarding it.
  *
- * Keep no pointer into a slot across slot_unlock().  Its next holder may free
+ * Keep no pointer into a bank across bank_unlock().  Its next holder may free
  * everything.
  */
 #include "postgres.h"
@@ -25,7 +25,7 @@ StoreStats store_stats;
 static instr_time locked_at;
 
 void
-slot_initialize(SlotShared *shared, int tranche)
+bank_initialize(BankShared *shared, int tranche)
 {
 	LWLockInitialize(&shared->lock, tranche);
 	LWLockInitialize(&shared->gate, tranche);
@@ -37,7 +37,7 @@ slot_initialize(SlotShared *shared, int tranche)
 }
 
 static void
-spin_then_sleep(SlotShared *shared, LWLock *lock, LWLockMode mode)
+spin_then_sleep(BankShared *shared, LWLock *lock, LWLockMode mode)
 {
 	for (int i = 0; i < LOCK_SPINS; i++)
 	{
@@ -52,7 +52,7 @@ spin_then_sleep(SlotShared *shared, LWLock *lock, LWLockMode mode)
 
 /* An LWLock alone would let overlapping readers keep a writer out for ever. */
 static void
-acquire(SlotShared *shared, LWLockMode mode)
+acquire(BankShared *shared, LWLockMode mode)
 {
 	Assert(!LWLockHeldByMe(&shared->lock));
 	if (mode == LW_SHARED)
@@ -76,21 +76,21 @@ acquire(SlotShared *shared, LWLockMode mode)
 
 /* Having got the lock, keep it only if this generation is there, sound and mapped. */
 static bool
-enter(Slot *slot, uint64 generation, LWLockMode mode)
+enter(Bank *bank, uint64 generation, LWLockMode mode)
 {
-	SlotShared *shared = slot->shared;
+	BankShared *shared = bank->shared;
 
 	for (;;)
 	{
-		bool gone = slot_generation(slot) != generation;
+		bool gone = bank_generation(bank) != generation;
 		bool unsound = shared->dirty ||
 					   generation <= pg_atomic_read_u64(&shared_root->last_revoked);
 
-		if (likely(!gone && !unsound && arena_refresh(&slot->forest.arena)))
+		if (likely(!gone && !unsound && arena_refresh(&bank->forest.arena)))
 			break;
 		LWLockRelease(&shared->lock);
 		if (!gone && unsound)
-			slot_discard(slot, generation);
+			bank_discard(bank, generation);
 		if (gone || unsound || !segments_map_missing())
 			return false;
 		acquire(shared, mode);
@@ -104,25 +104,25 @@ enter(Slot *slot, uint64 generation, LWLockMode mode)
 }
 
 /*
- * Lock one generation of a slot, ready or not.  False, with no lock, if it is gone or
+ * Lock one generation of a bank, ready or not.  False, with no lock, if it is gone or
  * this process cannot map its memory.  The caller holds no LWLock.
  */
 bool
-slot_lock(Slot *slot, uint64 generation, LWLockMode mode)
+bank_lock(Bank *bank, uint64 generation, LWLockMode mode)
 {
 	Assert(generation != 0);
-	if (slot->shared == NULL)
+	if (bank->shared == NULL)
 		return false;
-	acquire(slot->shared, mode);
-	return enter(slot, generation, mode);
+	acquire(bank->shared, mode);
+	return enter(bank, generation, mode);
 }
 
-/* Lock exclusively, but only if nobody else is using the slot. */
+/* Lock exclusively, but only if nobody else is using the bank. */
 bool
-slot_try_lock(Slot *slot, uint64 generation)
+bank_try_lock(Bank *bank, uint64 generation)
 {
-	return LWLockConditionalAcquire(&slot->shared->lock, LW_EXCLUSIVE) &&
-		   enter(slot, generation, LW_EXCLUSIVE);
+	return LWLockConditionalAcquire(&bank->shared->lock, LW_EXCLUSIVE) &&
+		   enter(bank, generation, LW_EXCLUSIVE);
 }
 
 static void
@@ -141,9 +141,9 @@ count_hold(bool exclusive)
 }
 
 void
-slot_unlock(Slot *slot)
+bank_unlock(Bank *bank)
 {
-	SlotShared *shared = slot->shared;
+	BankShared *shared = bank->shared;
 	bool		exclusive = shared->dirty;
 
 	Assert(LWLockHeldByMeInMode(&shared->lock, exclusive ? LW_EXCLUSIVE : LW_SHARED));
@@ -162,23 +162,23 @@ slot_unlock(Slot *slot)
  * its short holds would add up to one long one.
  */
 void
-slot_let_others_in(const Slot *slot)
+bank_let_others_in(const Bank *bank)
 {
-	Assert(!LWLockHeldByMe(&slot->shared->lock));
+	Assert(!LWLockHeldByMe(&bank->shared->lock));
 	for (int i = 0;
-		 i < COURTESY_NAPS && pg_atomic_read_u32(&slot->shared->sleepers) > 0; i++)
+		 i < COURTESY_NAPS && pg_atomic_read_u32(&bank->shared->sleepers) > 0; i++)
 		pg_usleep(COURTESY_NAP_US);
 	CHECK_FOR_INTERRUPTS();
 }
 
 /* End a generation, unless it is gone already.  This needs no segment to be mapped. */
 void
-slot_retire(Slot *slot, uint64 generation)
+bank_retire(Bank *bank, uint64 generation)
 {
-	SlotShared *shared = slot->shared;
+	BankShared *shared = bank->shared;
 
 	acquire(shared, LW_EXCLUSIVE);
-	if (slot_generation(slot) == generation)
+	if (bank_generation(bank) == generation)
 	{
 		pg_atomic_write_u32(&shared->ready, 0);
 		pg_atomic_write_u64(&shared->generation, 0);
@@ -187,23 +187,23 @@ slot_retire(Slot *slot, uint64 generation)
 }
 
 /*
- * Free the chunks of a slot that has been retired.  They are listed in their own
+ * Free the chunks of a bank that has been retired.  They are listed in their own
  * headers, so a process that cannot map them returns false, and leaves them to the
  * next build.  The caller holds no LWLock.
  */
 bool
-slot_reclaim(Slot *slot)
+bank_reclaim(Bank *bank)
 {
-	SlotShared *shared = slot->shared;
+	BankShared *shared = bank->shared;
 	ArenaState	chunks = {0};
 
 	for (bool done = false; !done;)
 	{
 		acquire(shared, LW_EXCLUSIVE);
-		done = slot_generation(slot) != 0;
-		if (!done && arena_refresh(&slot->forest.arena))
+		done = bank_generation(bank) != 0;
+		if (!done && arena_refresh(&bank->forest.arena))
 		{
-			forest_take_chunks(&slot->forest, &chunks);
+			forest_take_chunks(&bank->forest, &chunks);
 			shared->queue = (XidQueue){ARENA_NULL, ARENA_NULL, 0};
 			shared->dirty = false;
 			done = true;
@@ -217,11 +217,11 @@ slot_reclaim(Slot *slot)
 
 /* Retire a generation and free its memory.  The caller holds no LWLock. */
 void
-slot_discard(Slot *slot, uint64 generation)
+bank_discard(Bank *bank, uint64 generation)
 {
-	if (slot->shared == NULL)
+	if (bank->shared == NULL)
 		return;
-	slot_retire(slot, generation);
-	(void) slot_reclaim(slot);
+	bank_retire(bank, generation);
+	(void) bank_reclaim(bank);
 	segments_trim(true);
 }

@@ -1,12 +1,12 @@
 /*
  * build.c
- *		Filling a slot from its heap, while others go on reading and writing.
+ *		Filling a bank from its heap, while others go on reading and writing.
  *
  * The empty generation is published first, and only then is the heap read.  A writer
  * looks for generations after each heap write.  So the builder or the writer sees every
  * change, and if both do, the writer's entry stands.
  *
- * A build goes in short steps, and its progress is kept in the slot.  Whoever holds the
+ * A build goes in short steps, and its progress is kept in the bank.  Whoever holds the
  * store's build lock takes it further, so a cancel loses at most one step.
  */
 #include "postgres.h"
@@ -26,13 +26,13 @@ typedef struct Build
 {
 	StoreSource *source;
 	Relation	 rel;
-	Slot		*slot;
+	Bank		*bank;
 	uint64		 generation;
 	int64		 steps_left;
 } Build;
 
 /* A rebuild that met an error, for build_abort() to discard. */
-static Slot	 *failed_slot;
+static Bank	 *failed_bank;
 static uint64 failed_generation;
 
 static LOCKTAG
@@ -64,7 +64,7 @@ store_unlock_build(const StoreSource *source)
 	(void) LockRelease(&tag, ExclusiveLock, false);
 }
 
-/* Start a turn, with no slot chosen.  False if there is no room even for a header. */
+/* Start a turn, with no bank chosen.  False if there is no room even for a header. */
 static bool
 begin_turn(Build *build, StoreSource *source, Relation rel)
 {
@@ -83,44 +83,44 @@ begin_turn(Build *build, StoreSource *source, Relation rel)
 static bool
 find_unfinished(Build *build)
 {
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		build->slot = &build->source->store->slots[i];
+		build->bank = &build->source->store->banks[i];
 		build->generation = store_match(build->source, i);
-		if (build->generation != 0 && !slot_is_ready(build->slot))
+		if (build->generation != 0 && !bank_is_ready(build->bank))
 			return true;
 	}
 	return false;
 }
 
-/* Discard all but the trees that serve, and choose a slot that is then empty. */
+/* Discard all but the trees that serve, and choose a bank that is then empty. */
 static bool
-clear_slot(Build *build)
+clear_bank(Build *build)
 {
 	store_prune_now_and_then();
-	build->slot = NULL;
-	for (int i = STORE_SLOTS - 1; i >= 0; i--)
+	build->bank = NULL;
+	for (int i = STORE_BANKS - 1; i >= 0; i--)
 	{
-		Slot  *slot = &build->source->store->slots[i];
-		uint64 generation = slot_generation(slot);
+		Bank  *bank = &build->source->store->banks[i];
+		uint64 generation = bank_generation(bank);
 
-		if (slot_is_ready(slot) && store_match(build->source, i) != 0)
+		if (bank_is_ready(bank) && store_match(build->source, i) != 0)
 			continue;
 		if (generation != 0)
-			slot_discard(slot, generation);
-		if (slot_reclaim(slot))
-			build->slot = slot;
+			bank_discard(bank, generation);
+		if (bank_reclaim(bank))
+			build->bank = bank;
 	}
-	return build->slot != NULL;
+	return build->bank != NULL;
 }
 
-/* Start a generation in the chosen slot.  False if the header went to another map meanwhile. */
+/* Start a generation in the chosen bank.  False if the header went to another map meanwhile. */
 static bool
 publish(Build *build)
 {
 	StoreSource *source = build->source;
 	StoreShared *store = source->store->shared;
-	SlotShared	*shared = build->slot->shared;
+	BankShared	*shared = build->bank->shared;
 	bool		 ours;
 
 	LWLockAcquire(&store->lock, LW_SHARED);
@@ -130,8 +130,8 @@ publish(Build *build)
 		   shared->forest.arena.chunks == 0;
 	if (ours)
 	{
-		Assert(slot_generation(build->slot) == 0 && !slot_is_ready(build->slot));
-		forest_init(&build->slot->forest, row_fields(&source->layout), source->extent,
+		Assert(bank_generation(build->bank) == 0 && !bank_is_ready(build->bank));
+		forest_init(&build->bank->forest, row_fields(&source->layout), source->extent,
 					true);
 		shared->fingerprint = source->fingerprint;
 		shared->next_block = 0;
@@ -148,21 +148,21 @@ publish(Build *build)
 static bool
 enter_block(const Build *build, BlockNumber block, const ForestRow *rows, int count)
 {
-	Slot *slot = build->slot;
+	Bank *bank = build->bank;
 
-	if (!slot_lock(slot, build->generation, LW_EXCLUSIVE))
+	if (!bank_lock(bank, build->generation, LW_EXCLUSIVE))
 		return false;
 	for (const ForestRow *row = rows + count; row-- > rows;)
 	{
-		while (forest_find(&slot->forest, block, row->entry.offset) == NULL &&
-			   !slot_put(slot, row))
+		while (forest_find(&bank->forest, block, row->entry.offset) == NULL &&
+			   !bank_put(bank, row))
 		{
-			if (!slot_relock_with_room(slot, build->generation))
+			if (!bank_relock_with_room(bank, build->generation))
 				return false;
 		}
 	}
-	slot->shared->next_block = block + 1;
-	slot_unlock(slot);
+	bank->shared->next_block = block + 1;
+	bank_unlock(bank);
 	return true;
 }
 
@@ -174,16 +174,16 @@ enter_block(const Build *build, BlockNumber block, const ForestRow *rows, int co
 static bool
 read_heap(Build *build)
 {
-	SlotShared *shared = build->slot->shared;
+	BankShared *shared = build->bank->shared;
 	BlockNumber end = RelationGetNumberOfBlocks(build->rel);
 	BlockNumber block;
 	HeapReader *reader;
 
-	if (!slot_lock(build->slot, build->generation, LW_EXCLUSIVE))
+	if (!bank_lock(build->bank, build->generation, LW_EXCLUSIVE))
 		return false;
 	end = shared->end_block = Min(shared->end_block, end);
 	block = shared->next_block;
-	slot_unlock(build->slot);
+	bank_unlock(build->bank);
 	if (block >= end)
 		return true;
 
@@ -201,17 +201,17 @@ read_heap(Build *build)
 	return block == end;
 }
 
-/* Choose each plane's frame and place its entries, and then mark the slot ready. */
+/* Choose each plane's frame and place its entries, and then mark the bank ready. */
 static bool
 place_entries(Build *build)
 {
-	Slot *slot = build->slot;
+	Bank *bank = build->bank;
 	int64 steps_allowed = -1;
 
 	fault_point(FAULT_BUILD_END);
-	while (build->steps_left-- > 0 && slot_lock(slot, build->generation, LW_EXCLUSIVE))
+	while (build->steps_left-- > 0 && bank_lock(bank, build->generation, LW_EXCLUSIVE))
 	{
-		ForestState *forest = &slot->shared->forest;
+		ForestState *forest = &bank->shared->forest;
 
 		/* Writers can add to the work without end, which must not keep us here. */
 		if (steps_allowed < 0)
@@ -220,13 +220,13 @@ place_entries(Build *build)
 		forest->loading = false;
 		if (!forest_needs_tending(forest) || steps_allowed-- == 0)
 		{
-			pg_atomic_write_u32(&slot->shared->ready, 1);
-			slot_unlock(slot);
+			pg_atomic_write_u32(&bank->shared->ready, 1);
+			bank_unlock(bank);
 			return true;
 		}
-		if (!slot_maintain_and_unlock(slot, build->generation, STEP_BUDGET))
+		if (!bank_maintain_and_unlock(bank, build->generation, STEP_BUDGET))
 			break;
-		slot_let_others_in(slot);
+		bank_let_others_in(bank);
 	}
 	return false;
 }
@@ -237,12 +237,12 @@ advance(Build *build)
 {
 	if (read_heap(build) && place_entries(build))
 	{
-		Slot  *other = slot_other(build->slot);
-		uint64 replaced = slot_generation(other);
+		Bank  *other = bank_other(build->bank);
+		uint64 replaced = bank_generation(other);
 
 		shortage_end(build->source->store);
 		if (replaced != 0 && replaced < build->generation)
-			slot_discard(other, replaced);
+			bank_discard(other, replaced);
 	}
 }
 
@@ -261,7 +261,7 @@ advance_rebuild(Build *build)
 	{
 		if (geterrcode() != ERRCODE_QUERY_CANCELED)
 		{
-			failed_slot = build->slot;
+			failed_bank = build->bank;
 			failed_generation = build->generation;
 		}
 		PG_RE_THROW();
@@ -273,11 +273,11 @@ advance_rebuild(Build *build)
 void
 build_abort(void)
 {
-	Slot *slot = failed_slot;
+	Bank *bank = failed_bank;
 
-	failed_slot = NULL;
-	if (slot != NULL)
-		slot_discard(slot, failed_generation);
+	failed_bank = NULL;
+	if (bank != NULL)
+		bank_discard(bank, failed_generation);
 }
 
 /* Give a store finished trees, unless it has them or they would not fit in memory. */
@@ -293,7 +293,7 @@ store_build(StoreSource *source, Relation rel)
 		return STORE_NO_MEMORY;
 	if (!find_unfinished(&build))
 	{
-		if (!clear_slot(&build) || !shortage_is_over(source, rel))
+		if (!clear_bank(&build) || !shortage_is_over(source, rel))
 			return STORE_NO_MEMORY;
 		if (!publish(&build))
 			return STORE_UNBUILT;
@@ -311,7 +311,7 @@ store_rebuild(StoreSource *source, Relation rel)
 {
 	Build build;
 
-	if (begin_turn(&build, source, rel) && clear_slot(&build) && publish(&build))
+	if (begin_turn(&build, source, rel) && clear_bank(&build) && publish(&build))
 		advance_rebuild(&build);
 }
 

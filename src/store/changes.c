@@ -23,7 +23,7 @@
 
 typedef struct Change
 {
-	Slot			*slot; /* NULL once applied */
+	Bank			*bank; /* NULL once applied */
 	uint64			 generation;
 	SubTransactionId subxact;
 	bool			 inserted;	 /* otherwise only xmax is news */
@@ -34,7 +34,7 @@ typedef struct Change
 /* A generation that is to hear of a write. */
 typedef struct Target
 {
-	Slot  *slot;
+	Bank  *bank;
 	uint64 generation;
 	bool   ready; /* it has an entry for every version that we can delete */
 } Target;
@@ -77,24 +77,24 @@ store_note_write(void)
 
 /* Apply one change, or return false for lack of room.  *lost says to give up. */
 static bool
-apply_change(Slot *slot, const Change *change, bool *lost)
+apply_change(Bank *bank, const Change *change, bool *lost)
 {
 	const Entry *news = &change->row.entry;
 	Entry		*entry =
-		  change->inserted ? NULL : forest_find(&slot->forest, news->block, news->offset);
+		  change->inserted ? NULL : forest_find(&bank->forest, news->block, news->offset);
 
 	fault_point(FAULT_FLUSH);
 	if (entry != NULL)
-		return slot_set_xmax(slot, entry, news->xmax);
+		return bank_set_xmax(bank, entry, news->xmax);
 	if (change->has_values)
-		return slot_put(slot, &change->row);
+		return bank_put(bank, &change->row);
 	*lost = true;
 	return true;
 }
 
 /* Start the cache misses of a whole batch, so that they overlap. */
 static void
-prefetch_changes(const Slot *slot, Change *const *batch, int count)
+prefetch_changes(const Bank *bank, Change *const *batch, int count)
 {
 	const ForestRow *inserted[FOREST_BATCH];
 	int				 ninserted = 0;
@@ -103,17 +103,17 @@ prefetch_changes(const Slot *slot, Change *const *batch, int count)
 	{
 		const Entry *news = &batch[i]->row.entry;
 
-		__builtin_prefetch(forest_tid_slot(&slot->forest, news->block, news->offset));
+		__builtin_prefetch(forest_tid_slot(&bank->forest, news->block, news->offset));
 		if (batch[i]->inserted)
 			inserted[ninserted++] = &batch[i]->row;
 	}
-	forest_prefetch(&slot->forest, inserted, ninserted);
+	forest_prefetch(&bank->forest, inserted, ninserted);
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *news = &batch[i]->row.entry;
 
 		if (!batch[i]->inserted)
-			__builtin_prefetch(forest_find(&slot->forest, news->block, news->offset),
+			__builtin_prefetch(forest_find(&bank->forest, news->block, news->offset),
 							   1);
 	}
 }
@@ -123,36 +123,36 @@ prefetch_changes(const Slot *slot, Change *const *batch, int count)
  * or because this process could not map it.
  */
 static bool
-apply_batch(Slot *slot, uint64 generation, Change *const *batch, int count)
+apply_batch(Bank *bank, uint64 generation, Change *const *batch, int count)
 {
 	bool lost = false;
 
-	if (!slot_lock(slot, generation, LW_EXCLUSIVE))
+	if (!bank_lock(bank, generation, LW_EXCLUSIVE))
 		return false;
 	if (count > 1)
-		prefetch_changes(slot, batch, count);
+		prefetch_changes(bank, batch, count);
 	for (int i = 0; i < count; i++)
 	{
-		while (!apply_change(slot, batch[i], &lost))
+		while (!apply_change(bank, batch[i], &lost))
 		{
-			if (!slot_relock_with_room(slot, generation))
+			if (!bank_relock_with_room(bank, generation))
 				return false;
 		}
 		if (lost)
 		{
-			slot_unlock(slot);
-			slot_discard(slot, generation);
+			bank_unlock(bank);
+			bank_discard(bank, generation);
 			return false;
 		}
-		batch[i]->slot = NULL;
+		batch[i]->bank = NULL;
 	}
 
 	/* Each write settles more than it queues. */
-	if (slot->shared->queue.length >= MIN_SETTLE_BATCH ||
-		forest_needs_tending(&slot->shared->forest))
-		(void) slot_maintain_and_unlock(slot, generation, Max(2 * count, FOREST_BATCH));
+	if (bank->shared->queue.length >= MIN_SETTLE_BATCH ||
+		forest_needs_tending(&bank->shared->forest))
+		(void) bank_maintain_and_unlock(bank, generation, Max(2 * count, FOREST_BATCH));
 	else
-		slot_unlock(slot);
+		bank_unlock(bank);
 	return true;
 }
 
@@ -166,22 +166,22 @@ changes_flush(void)
 {
 	for (int first = 0; first < nchanges; first++)
 	{
-		Slot   *slot = changes[first].slot;
+		Bank   *bank = changes[first].bank;
 		uint64	generation = changes[first].generation;
 		Change *batch[FOREST_BATCH];
 		int		count = 0;
 
-		if (slot == NULL)
+		if (bank == NULL)
 			continue;
 		for (int i = first; i < nchanges; i++)
 		{
-			if (changes[i].slot == slot && changes[i].generation == generation)
+			if (changes[i].bank == bank && changes[i].generation == generation)
 				batch[count++] = &changes[i];
 		}
-		if (!apply_batch(slot, generation, batch, count))
-			slot_give_up(slot, generation, GROW_REFUSED);
+		if (!apply_batch(bank, generation, batch, count))
+			bank_give_up(bank, generation, GROW_REFUSED);
 		for (int i = 0; i < count; i++)
-			batch[i]->slot = NULL;
+			batch[i]->bank = NULL;
 	}
 	nchanges = 0;
 }
@@ -297,7 +297,7 @@ add_change(StoreSource *source, Target target, Version *version, bool inserted)
 					  ? xid_widen(version->own_xmax, near)
 					  : 0;
 
-	change->slot = target.slot;
+	change->bank = target.bank;
 	change->generation = target.generation;
 	change->subxact = GetCurrentSubTransactionId();
 	change->inserted = inserted;
@@ -383,18 +383,18 @@ store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
 		return;
 	}
 
-	for (int i = 0; i < STORE_SLOTS && store->shared != NULL; i++)
+	for (int i = 0; i < STORE_BANKS && store->shared != NULL; i++)
 	{
-		Slot  *slot = &store->slots[i];
-		uint64 generation = slot_generation(slot);
+		Bank  *bank = &store->banks[i];
+		uint64 generation = bank_generation(bank);
 
 		if (generation == 0)
 			continue;
 		if (likely(store_match(source, i) == generation))
-			note_tuples(source, (Target){slot, generation, slot_is_ready(slot)},
+			note_tuples(source, (Target){bank, generation, bank_is_ready(bank)},
 						old_tid, new_tid);
 		else
-			slot_discard(slot, generation);
+			bank_discard(bank, generation);
 	}
 
 	if (unlikely(committing))

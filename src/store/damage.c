@@ -42,14 +42,14 @@ void
 store_damage(StoreSource *source, int kind)
 {
 	uint64 generation;
-	Slot  *slot = store_lock_ready(source, LW_EXCLUSIVE, &generation);
+	Bank  *bank = store_lock_ready(source, LW_EXCLUSIVE, &generation);
 	bool   done = false;
 
-	if (slot != NULL)
+	if (bank != NULL)
 	{
-		done = kind >= 0 ? forest_damage(&slot->forest, kind)
-						 : damage_first_row(&slot->forest, kind);
-		slot_unlock(slot);
+		done = kind >= 0 ? forest_damage(&bank->forest, kind)
+						 : damage_first_row(&bank->forest, kind);
+		bank_unlock(bank);
 	}
 	if (!done)
 		ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),

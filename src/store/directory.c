@@ -107,16 +107,16 @@ set_header(Store *store, StoreShared *shared)
 	if (shared == store->shared)
 		return;
 	store->shared = shared;
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		Slot *slot = &store->slots[i];
+		Bank *bank = &store->banks[i];
 
-		arena_detach(&slot->forest.arena);
-		*slot = (Slot){.store = store};
+		arena_detach(&bank->forest.arena);
+		*bank = (Bank){.store = store};
 		if (shared != NULL)
 		{
-			slot->shared = &shared->slots[i];
-			forest_attach(&slot->forest, &slot->shared->forest, &segments_host);
+			bank->shared = &shared->banks[i];
+			forest_attach(&bank->forest, &bank->shared->forest, &segments_host);
 		}
 	}
 }
@@ -191,7 +191,7 @@ store_find(Store *store)
 		   use_directory(look_up, store);
 }
 
-/* A header that belongs to no store.  Its slots are empty. */
+/* A header that belongs to no store.  Its banks are empty. */
 static dsa_pointer
 allocate_header(void)
 {
@@ -209,8 +209,8 @@ allocate_header(void)
 
 	header = dsa_allocate0(area, sizeof(StoreShared));
 	shared = dsa_get_address(area, header);
-	for (int i = 0; i < STORE_SLOTS; i++)
-		slot_initialize(&shared->slots[i], root->tranche);
+	for (int i = 0; i < STORE_BANKS; i++)
+		bank_initialize(&shared->banks[i], root->tranche);
 	LWLockInitialize(&shared->lock, root->tranche);
 	pg_atomic_init_u64(&shared->scans, 0);
 	pg_atomic_init_u64(&shared->fallback_scans, 0);
@@ -294,13 +294,16 @@ remove_entry(void *arg)
 	header = entry->header;
 	if (DsaPointerIsValid(header))
 	{
-		set_header(&store, dsa_get_address(area, header));
-		set_key(store.shared, (StoreKey){InvalidOid, InvalidOid});
-		for (int i = 0; i < STORE_SLOTS; i++)
-			slot_retire(&store.slots[i], slot_generation(&store.slots[i]));
+		StoreShared *shared = dsa_get_address(area, header);
+
+		Assert(shared != NULL);
+		set_header(&store, shared);
+		set_key(shared, (StoreKey){InvalidOid, InvalidOid});
+		for (int i = 0; i < STORE_BANKS; i++)
+			bank_retire(&store.banks[i], bank_generation(&store.banks[i]));
 
 		LWLockAcquire(&root->directory_lock, LW_EXCLUSIVE);
-		store.shared->next_free = root->free_headers;
+		shared->next_free = root->free_headers;
 		root->free_headers = header;
 		LWLockRelease(&root->directory_lock);
 	}
@@ -308,8 +311,8 @@ remove_entry(void *arg)
 	pg_atomic_fetch_sub_u32(&root->stores, 1);
 	dshash_delete_entry(directory, entry);
 
-	for (int i = 0; i < STORE_SLOTS && store.shared != NULL; i++)
-		(void) slot_reclaim(&store.slots[i]);
+	for (int i = 0; i < STORE_BANKS && store.shared != NULL; i++)
+		(void) bank_reclaim(&store.banks[i]);
 	set_header(&store, NULL);
 	segments_trim(true);
 }

@@ -11,12 +11,12 @@
 
 /* Release a shared lock and take it again, so that writers and cancels get in. */
 static bool
-relock(Slot *slot, uint64 generation)
+relock(Bank *bank, uint64 generation)
 {
-	slot_unlock(slot);
+	bank_unlock(bank);
 	fault_point(FAULT_PAUSE);
 	CHECK_FOR_INTERRUPTS();
-	return slot_lock(slot, generation, LW_SHARED);
+	return bank_lock(bank, generation, LW_SHARED);
 }
 
 /* Append a PlaneInfo for each plane that has entries, visible or not. */
@@ -24,25 +24,25 @@ bool
 store_list_planes(StoreSource *source, List **planes)
 {
 	uint64		 generation;
-	Slot		*slot = store_lock_ready(source, LW_SHARED, &generation);
+	Bank		*bank = store_lock_ready(source, LW_SHARED, &generation);
 	PlaneListing listing = {0};
 	PlaneFacts	 facts;
 
-	if (slot == NULL)
+	if (bank == NULL)
 		return false;
-	for (int count = 1; forest_next_plane(&slot->forest, &listing, &facts); count++)
+	for (int count = 1; forest_next_plane(&bank->forest, &listing, &facts); count++)
 	{
 		PlaneInfo *info = palloc(sizeof(PlaneInfo));
 
 		*info = (PlaneInfo){.name = facts.name,
 							.entries = facts.count,
 							.bytes = facts.bytes,
-							.settled = slot->shared->queue.length == 0};
+							.settled = bank->shared->queue.length == 0};
 		*planes = lappend(*planes, info);
-		if (count % STEP_BUDGET == 0 && !relock(slot, generation))
+		if (count % STEP_BUDGET == 0 && !relock(bank, generation))
 			return false;
 	}
-	slot_unlock(slot);
+	bank_unlock(bank);
 	return true;
 }
 
@@ -52,14 +52,14 @@ store_estimate(StoreSource *source, const PlaneName *plane, const GeomBox *box,
 			   double half_width, StoreEstimate *estimate)
 {
 	uint64 generation;
-	Slot  *slot = store_lock_ready(source, LW_SHARED, &generation);
+	Bank  *bank = store_lock_ready(source, LW_SHARED, &generation);
 
-	if (slot == NULL)
+	if (bank == NULL)
 		return false;
-	estimate->inside = box != NULL ? forest_estimate(&slot->forest, plane, box)
-								   : forest_estimate_around(&slot->forest, half_width);
-	estimate->entries = (double) slot->shared->forest.count;
-	slot_unlock(slot);
+	estimate->inside = box != NULL ? forest_estimate(&bank->forest, plane, box)
+								   : forest_estimate_around(&bank->forest, half_width);
+	estimate->entries = (double) bank->shared->forest.count;
+	bank_unlock(bank);
 	return true;
 }
 
@@ -68,13 +68,13 @@ double
 store_count_planes(StoreSource *source)
 {
 	uint64 generation;
-	Slot  *slot = store_lock_ready(source, LW_SHARED, &generation);
+	Bank  *bank = store_lock_ready(source, LW_SHARED, &generation);
 	double planes;
 
-	if (slot == NULL)
+	if (bank == NULL)
 		return 0;
-	planes = slot->shared->forest.nplanes;
-	slot_unlock(slot);
+	planes = bank->shared->forest.nplanes;
+	bank_unlock(bank);
 	return planes;
 }
 
@@ -83,17 +83,17 @@ bool
 store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row, bool *found)
 {
 	uint64		 generation;
-	Slot		*slot = store_lock_ready(source, LW_SHARED, &generation);
+	Bank		*bank = store_lock_ready(source, LW_SHARED, &generation);
 	const Entry *entry;
 
-	if (slot == NULL)
+	if (bank == NULL)
 		return false;
-	entry = forest_find(&slot->forest, ItemPointerGetBlockNumber(tid),
+	entry = forest_find(&bank->forest, ItemPointerGetBlockNumber(tid),
 						ItemPointerGetOffsetNumber(tid));
 	*found = entry != NULL;
 	if (*found)
-		forest_copy_row(&slot->forest, entry, row);
-	slot_unlock(slot);
+		forest_copy_row(&bank->forest, entry, row);
+	bank_unlock(bank);
 	return true;
 }
 
@@ -103,21 +103,21 @@ store_validate(StoreSource *source, const char **damage)
 {
 	Validation progress = {0};
 	uint64	   generation;
-	Slot	  *slot;
+	Bank	  *bank;
 
 	if (unlikely(fault_armed == FAULT_DAMAGE))
 		store_damage(source, fault_number());
 
-	slot = store_lock_ready(source, LW_SHARED, &generation);
-	if (slot == NULL)
+	bank = store_lock_ready(source, LW_SHARED, &generation);
+	if (bank == NULL)
 		return false;
-	while ((*damage = forest_validate_step(&slot->forest, &progress, STEP_BUDGET)) ==
+	while ((*damage = forest_validate_step(&bank->forest, &progress, STEP_BUDGET)) ==
 			   NULL &&
 		   !progress.done)
 	{
-		if (!relock(slot, generation))
+		if (!relock(bank, generation))
 			return false;
 	}
-	slot_unlock(slot);
+	bank_unlock(bank);
 	return true;
 }

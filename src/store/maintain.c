@@ -1,6 +1,6 @@
 /*
  * maintain.c
- *		A slot's housekeeping: settling xids, and tending the trees.
+ *		A bank's housekeeping: settling xids, and tending the trees.
  *
  * There is no background process.  Each batch of writes does a little more than it
  * causes, readers help when the lock is free, and the views do all that can be done.
@@ -12,23 +12,23 @@
 #include "store/store_private.h"
 
 /*
- * Get the memory that tending just lacked.  As slot_relock_with_room(), but finished
+ * Get the memory that tending just lacked.  As bank_relock_with_room(), but finished
  * trees give right answers whether they are tended or not, so they are not given up.
  */
 static bool
-relock_for_tending(Slot *slot, uint64 generation)
+relock_for_tending(Bank *bank, uint64 generation)
 {
 	bool grown;
 
-	if (!slot_is_ready(slot))
-		return slot_relock_with_room(slot, generation);
+	if (!bank_is_ready(bank))
+		return bank_relock_with_room(bank, generation);
 
-	slot_unlock(slot);
+	bank_unlock(bank);
 	grown = segments_grow() == GROW_DONE;
-	if (!slot_lock(slot, generation, LW_EXCLUSIVE))
+	if (!bank_lock(bank, generation, LW_EXCLUSIVE))
 		return false;
 	if (!grown)
-		forest_postpone_tending(&slot->forest);
+		forest_postpone_tending(&bank->forest);
 	return true;
 }
 
@@ -37,16 +37,16 @@ relock_for_tending(Slot *slot, uint64 generation)
  * False if the generation is gone.
  */
 bool
-slot_maintain_and_unlock(Slot *slot, uint64 generation, int64 budget)
+bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget)
 {
-	SlotShared *shared = slot->shared;
+	BankShared *shared = bank->shared;
 
-	AssertSlotLockedExclusively(slot);
-	if (!slot_settle(slot, budget))
+	AssertBankLockedExclusively(bank);
+	if (!bank_settle(bank, budget))
 	{
-		/* Left dirty, the slot is of no use to anyone who gets in before the discard. */
+		/* Left dirty, the bank is of no use to anyone who gets in before the discard. */
 		LWLockRelease(&shared->lock);
-		slot_discard(slot, generation);
+		bank_discard(bank, generation);
 		return false;
 	}
 
@@ -55,12 +55,12 @@ slot_maintain_and_unlock(Slot *slot, uint64 generation, int64 budget)
 
 	/* Tending moves entries, which a paused scan could then miss or meet twice. */
 	while (pg_atomic_read_u32(&shared->paused_scans) == 0 &&
-		   !forest_tend(&slot->forest, budget))
+		   !forest_tend(&bank->forest, budget))
 	{
-		if (!relock_for_tending(slot, generation))
+		if (!relock_for_tending(bank, generation))
 			return false;
 	}
-	slot_unlock(slot);
+	bank_unlock(bank);
 	return true;
 }
 
@@ -70,14 +70,14 @@ store_tidy(StoreSource *source, Relation rel)
 {
 	int64  steps_left = -1;
 	uint64 generation;
-	Slot  *slot;
+	Bank  *bank;
 
 	(void) GetOldestNonRemovableTransactionId(rel); /* brings the horizon up to date */
 
 	while (steps_left != 0 &&
-		   (slot = store_lock_ready(source, LW_EXCLUSIVE, &generation)) != NULL)
+		   (bank = store_lock_ready(source, LW_EXCLUSIVE, &generation)) != NULL)
 	{
-		SlotShared *shared = slot->shared;
+		BankShared *shared = bank->shared;
 
 		/* Busy writers must not keep us here, so allow for what there is at first. */
 		if (steps_left < 0)
@@ -87,16 +87,16 @@ store_tidy(StoreSource *source, Relation rel)
 						  shared->forest.arena.reserved_bytes / sizeof(Entry);
 
 			steps_left = (int64) (work / STEP_BUDGET) + 2;
-			forest_resume_tending(&slot->forest);
+			forest_resume_tending(&bank->forest);
 		}
 		shared->forest.may_compact = shared->queue.length <= shared->forest.count;
-		if (!slot_can_settle(slot) && (!forest_needs_tending(&shared->forest) ||
+		if (!bank_can_settle(bank) && (!forest_needs_tending(&shared->forest) ||
 									   pg_atomic_read_u32(&shared->paused_scans) > 0))
 			steps_left = 1;
-		if (!slot_maintain_and_unlock(slot, generation, STEP_BUDGET))
+		if (!bank_maintain_and_unlock(bank, generation, STEP_BUDGET))
 			break;
 		steps_left--;
-		slot_let_others_in(slot);
+		bank_let_others_in(bank);
 	}
 	segments_trim(false);
 }

@@ -37,7 +37,7 @@ typedef struct SharedRoot
 	pg_atomic_uint32 stores;		  /* in the directory */
 	pg_atomic_uint32 builds;		  /* begun since the directory was last pruned */
 
-	pg_atomic_uint64 last_generation; /* the newest that was given to a slot */
+	pg_atomic_uint64 last_generation; /* the newest that was given to a bank */
 	pg_atomic_uint64 last_revoked;	  /* no generation up to this one may be used */
 
 	/* Guards the rest, and each segment's bitmap. */

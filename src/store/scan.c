@@ -22,14 +22,14 @@
 
 typedef struct StoreScan
 {
-	Slot  *slot;
+	Bank  *bank;
 	uint64 generation;
 	bool   locked;
 	Judge  judge;
 } StoreScan;
 
-/* The slot that a scan of this backend is paused in. */
-static SlotShared *paused_in;
+/* The bank that a scan of this backend is paused in. */
+static BankShared *paused_in;
 
 /* End this backend's pause, if it is in one. */
 void
@@ -45,8 +45,8 @@ scan_visible(Search *search, const Entry *entry)
 {
 	StoreScan *scan = search->context;
 
-	AssertSlotLocked(scan->slot);
-	scan->slot->unsettled_seen++;
+	AssertBankLocked(scan->bank);
+	scan->bank->unsettled_seen++;
 	return judge_sees(&scan->judge, entry);
 }
 
@@ -61,7 +61,7 @@ static bool
 scan_pause(Search *search)
 {
 	StoreScan  *scan = search->context;
-	SlotShared *shared = scan->slot->shared;
+	BankShared *shared = scan->bank->shared;
 
 	Assert(scan->locked && paused_in == NULL);
 	if (!pg_atomic_read_u32(&shared->writer_waiting) && !InterruptPending &&
@@ -70,11 +70,11 @@ scan_pause(Search *search)
 
 	pg_atomic_fetch_add_u32(&shared->paused_scans, 1);
 	paused_in = shared;
-	slot_unlock(scan->slot);
+	bank_unlock(scan->bank);
 	fault_point(FAULT_PAUSE);
 	CHECK_FOR_INTERRUPTS();
-	scan->locked = slot_lock(scan->slot, scan->generation, LW_SHARED);
-	Assert(!scan->locked || (paused_in == shared && slot_is_ready(scan->slot)));
+	scan->locked = bank_lock(scan->bank, scan->generation, LW_SHARED);
+	Assert(!scan->locked || (paused_in == shared && bank_is_ready(scan->bank)));
 	scan_abort();
 	return scan->locked;
 }
@@ -92,29 +92,29 @@ static const SearchHost scan_host = {search_resize, scan_visible, scan_pause};
 static bool
 run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *search)
 {
-	Slot *slot = scan->slot = store_lock_ready(source, LW_SHARED, &scan->generation);
+	Bank *bank = scan->bank = store_lock_ready(source, LW_SHARED, &scan->generation);
 	bool  untidy;
 
-	if (slot == NULL)
+	if (bank == NULL)
 		return false;
 	scan->locked = true;
 	fault_point(FAULT_SCAN);
-	search_forest(search, &slot->forest, query);
+	search_forest(search, &bank->forest, query);
 	if (!scan->locked)
 		return false;
-	untidy = forest_needs_tending(&slot->shared->forest);
-	slot_unlock(slot);
+	untidy = forest_needs_tending(&bank->shared->forest);
+	bank_unlock(bank);
 
 	if (scan->judge.forgotten)
 	{
-		slot_discard(slot, scan->generation);
+		bank_discard(bank, scan->generation);
 		return false;
 	}
-	if ((untidy || slot->unsettled_seen >= HELP_AFTER) &&
-		slot_try_lock(slot, scan->generation))
+	if ((untidy || bank->unsettled_seen >= HELP_AFTER) &&
+		bank_try_lock(bank, scan->generation))
 	{
-		slot->unsettled_seen = 0;
-		(void) slot_maintain_and_unlock(slot, scan->generation, 2 * STEP_BUDGET);
+		bank->unsettled_seen = 0;
+		(void) bank_maintain_and_unlock(bank, scan->generation, 2 * STEP_BUDGET);
 	}
 	return true;
 }

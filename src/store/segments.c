@@ -7,7 +7,7 @@
  * An arena asks for a chunk only once in many changes, so that is fast enough.
  *
  * The server's DSA would do this for us, but it creates and maps segments wherever it
- * needs them, and raises an error if it cannot.  We allocate under a slot's lock, for
+ * needs them, and raises an error if it cannot.  We allocate under a bank's lock, for
  * a write that must not fail.  DSA also keeps a segment that large objects have left
  * empty.  Here, the arenas' callbacks use only segments that this process has mapped.
  * When that is not enough they note what they lacked, and the caller releases its
@@ -69,7 +69,7 @@ static size_t missing_size;
 
 static Spare spares[MAX_SPARES];
 static int	 nspares;
-static bool	 just_grew; /* since this process last released a slot's lock */
+static bool	 just_grew; /* since this process last released a bank's lock */
 static bool	 emptied;	/* this process has left a segment empty */
 
 static uint32
@@ -480,7 +480,7 @@ segments_could_hold(uint64 bytes)
 	return run_guarded(try_segment, &size);
 }
 
-/* Do what could not be done under a slot's lock, now that it has been released. */
+/* Do what could not be done under a bank's lock, now that it has been released. */
 void
 segments_after_unlock(void)
 {

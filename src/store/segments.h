@@ -17,7 +17,7 @@ typedef enum GrowResult
 	GROW_REFUSED   /* the system has no room, or this process no address space */
 } GrowResult;
 
-/* Its callbacks never raise an error, so they can run under a slot's lock. */
+/* Its callbacks never raise an error, so they can run under a bank's lock. */
 extern const ArenaHost segments_host;
 
 /* These may start a subtransaction, so the caller holds no LWLock. */
@@ -28,7 +28,7 @@ extern bool		  segments_could_hold(uint64 bytes);
 extern uint64 segments_room(void);
 extern void	  segments_after_unlock(void);
 
-/* Tidying up.  The caller holds no slot's lock. */
+/* Tidying up.  The caller holds no bank's lock. */
 extern void segments_drop_spares(void);
 extern void segments_trim(bool eagerly);
 

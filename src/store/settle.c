@@ -32,28 +32,28 @@ typedef struct QueueBlock
 } QueueBlock;
 
 static QueueBlock *
-block_at(const Slot *slot, ArenaRef ref)
+block_at(const Bank *bank, ArenaRef ref)
 {
-	return arena_at(&slot->forest.arena, ref);
+	return arena_at(&bank->forest.arena, ref);
 }
 
 /* Make sure that the last block has room for two more records. */
 static bool
-queue_reserve(Slot *slot)
+queue_reserve(Bank *bank)
 {
-	XidQueue *queue = &slot->shared->queue;
+	XidQueue *queue = &bank->shared->queue;
 	ArenaRef  ref;
 
 	if (queue->tail != ARENA_NULL &&
-		block_at(slot, queue->tail)->end + 2 <= BLOCK_RECORDS)
+		block_at(bank, queue->tail)->end + 2 <= BLOCK_RECORDS)
 		return true;
-	ref = arena_alloc(&slot->forest.arena, sizeof(QueueBlock));
+	ref = arena_alloc(&bank->forest.arena, sizeof(QueueBlock));
 	if (ref == ARENA_NULL)
 		return false;
 
-	memset(block_at(slot, ref), 0, offsetof(QueueBlock, records));
+	memset(block_at(bank, ref), 0, offsetof(QueueBlock, records));
 	if (queue->tail != ARENA_NULL)
-		block_at(slot, queue->tail)->next = ref;
+		block_at(bank, queue->tail)->next = ref;
 	else
 		queue->head = ref;
 	queue->tail = ref;
@@ -61,10 +61,10 @@ queue_reserve(Slot *slot)
 }
 
 static void
-queue_push(Slot *slot, uint64 xid, const Entry *entry)
+queue_push(Bank *bank, uint64 xid, const Entry *entry)
 {
-	XidQueue   *queue = &slot->shared->queue;
-	QueueBlock *block = block_at(slot, queue->tail);
+	XidQueue   *queue = &bank->shared->queue;
+	QueueBlock *block = block_at(bank, queue->tail);
 
 	Assert(block->end < BLOCK_RECORDS);
 	block->records[block->end++] = (XidRecord){xid, entry->block, entry->offset};
@@ -73,37 +73,37 @@ queue_push(Slot *slot, uint64 xid, const Entry *entry)
 
 /* Add or replace an entry.  False, with no change, for lack of room. */
 bool
-slot_put(Slot *slot, const ForestRow *row)
+bank_put(Bank *bank, const ForestRow *row)
 {
 	const Entry *entry = &row->entry;
 
-	AssertSlotLockedExclusively(slot);
-	if (((entry->xmin | entry->xmax) != 0 && !queue_reserve(slot)) ||
-		!forest_put(&slot->forest, row))
+	AssertBankLockedExclusively(bank);
+	if (((entry->xmin | entry->xmax) != 0 && !queue_reserve(bank)) ||
+		!forest_put(&bank->forest, row))
 		return false;
 	if (entry->xmin != 0)
-		queue_push(slot, entry->xmin, entry);
+		queue_push(bank, entry->xmin, entry);
 	if (entry->xmax != 0)
-		queue_push(slot, entry->xmax, entry);
+		queue_push(bank, entry->xmax, entry);
 	return true;
 }
 
 /* Mark an entry as deleted by a transaction.  False, with no change, for lack of room. */
 bool
-slot_set_xmax(Slot *slot, Entry *entry, uint64 xmax)
+bank_set_xmax(Bank *bank, Entry *entry, uint64 xmax)
 {
-	AssertSlotLockedExclusively(slot);
+	AssertBankLockedExclusively(bank);
 	Assert(xmax != 0);
-	if (!queue_reserve(slot))
+	if (!queue_reserve(bank))
 		return false;
 	entry->xmax = xmax;
-	queue_push(slot, xmax, entry);
+	queue_push(bank, xmax, entry);
 	return true;
 }
 
 /* How many records at the head of a block are behind every snapshot. */
 static int
-count_ripe(const Slot *slot, const QueueBlock *block)
+count_ripe(const Bank *bank, const QueueBlock *block)
 {
 	uint64 ripe = 0;
 	int	   count;
@@ -114,27 +114,27 @@ count_ripe(const Slot *slot, const QueueBlock *block)
 
 		if (record->xid > ripe)
 		{
-			if (!GlobalVisTestIsRemovableFullXid(slot->store->horizon,
+			if (!GlobalVisTestIsRemovableFullXid(bank->store->horizon,
 												 FullTransactionIdFromU64(record->xid)))
 				break;
 			ripe = record->xid;
 		}
 		__builtin_prefetch(
-			forest_tid_slot(&slot->forest, record->block, record->offset));
+			forest_tid_slot(&bank->forest, record->block, record->offset));
 	}
 	return count;
 }
 
 /* False if an xid is too old to look up. */
 static bool
-settle_records(Slot *slot, const XidRecord *records, int count)
+settle_records(Bank *bank, const XidRecord *records, int count)
 {
 	Entry *entries[FOREST_BATCH];
 	int	   ndead = 0;
 
 	for (int i = 0; i < count; i++)
 	{
-		entries[i] = forest_find(&slot->forest, records[i].block, records[i].offset);
+		entries[i] = forest_find(&bank->forest, records[i].block, records[i].offset);
 		__builtin_prefetch(entries[i], 1);
 	}
 	for (int i = 0; i < count; i++)
@@ -161,26 +161,26 @@ settle_records(Slot *slot, const XidRecord *records, int count)
 			entry->xmax = 0;
 	}
 	fault_point(FAULT_SETTLE);
-	forest_remove(&slot->forest, entries, ndead);
+	forest_remove(&bank->forest, entries, ndead);
 	return true;
 }
 
 /* Settle about budget xids.  False, with the work half done, if one is too old to look up. */
 bool
-slot_settle(Slot *slot, int64 budget)
+bank_settle(Bank *bank, int64 budget)
 {
-	XidQueue *queue = &slot->shared->queue;
+	XidQueue *queue = &bank->shared->queue;
 
-	AssertSlotLockedExclusively(slot);
+	AssertBankLockedExclusively(bank);
 	while (budget > 0 && queue->head != ARENA_NULL)
 	{
 		ArenaRef	head = queue->head;
-		QueueBlock *block = block_at(slot, head);
-		int			count = count_ripe(slot, block);
+		QueueBlock *block = block_at(bank, head);
+		int			count = count_ripe(bank, block);
 
 		if (count == 0 && block->first < block->end)
 			break;
-		if (!settle_records(slot, &block->records[block->first], count))
+		if (!settle_records(bank, &block->records[block->first], count))
 			return false;
 		block->first += count;
 		queue->length -= count;
@@ -191,18 +191,18 @@ slot_settle(Slot *slot, int64 budget)
 			queue->head = block->next;
 			if (queue->head == ARENA_NULL)
 				queue->tail = ARENA_NULL;
-			arena_free(&slot->forest.arena, head);
+			arena_free(&bank->forest.arena, head);
 		}
 	}
 	return true;
 }
 
-/* Is there an xid that slot_settle() would take? */
+/* Is there an xid that bank_settle() would take? */
 bool
-slot_can_settle(const Slot *slot)
+bank_can_settle(const Bank *bank)
 {
-	const XidQueue *queue = &slot->shared->queue;
+	const XidQueue *queue = &bank->shared->queue;
 
-	AssertSlotLocked(slot);
-	return queue->length > 0 && count_ripe(slot, block_at(slot, queue->head)) > 0;
+	AssertBankLocked(bank);
+	return queue->length > 0 && count_ripe(bank, block_at(bank, queue->head)) > 0;
 }

@@ -44,7 +44,7 @@ shortage_grow(void)
 }
 
 static Shortage
-describe_shortage(const SlotShared *shared, GrowResult cause)
+describe_shortage(const BankShared *shared, GrowResult cause)
 {
 	TimestampTz now = GetCurrentTimestamp();
 	int64		entries = (int64) shared->forest.count;
@@ -68,25 +68,25 @@ describe_shortage(const SlotShared *shared, GrowResult cause)
  * holds no LWLock.
  */
 void
-slot_give_up(Slot *slot, uint64 generation, GrowResult cause)
+bank_give_up(Bank *bank, uint64 generation, GrowResult cause)
 {
-	StoreShared *store = slot->store->shared;
+	StoreShared *store = bank->store->shared;
 	bool		 there;
 
 	if (store == NULL)
 		return;
 	segments_drop_spares();
 	LWLockAcquire(&store->lock, LW_EXCLUSIVE);
-	LWLockAcquire(&slot->shared->lock, LW_SHARED);
-	there = slot_generation(slot) == generation;
+	LWLockAcquire(&bank->shared->lock, LW_SHARED);
+	there = bank_generation(bank) == generation;
 	if (there)
-		store->shortage = describe_shortage(slot->shared, cause);
-	LWLockRelease(&slot->shared->lock);
+		store->shortage = describe_shortage(bank->shared, cause);
+	LWLockRelease(&bank->shared->lock);
 	LWLockRelease(&store->lock);
 	if (!there)
 		return;
 
-	slot_discard(slot, generation);
+	bank_discard(bank, generation);
 	ereport(
 		LOG, errcode(ERRCODE_OUT_OF_MEMORY),
 		errmsg("planetree is out of shared memory and dropped the trees of a map"),
@@ -104,31 +104,31 @@ slot_give_up(Slot *slot, uint64 generation, GrowResult cause)
  * trees go, because it is they that the user asked to be rid of.
  */
 bool
-slot_relock_with_room(Slot *slot, uint64 generation)
+bank_relock_with_room(Bank *bank, uint64 generation)
 {
-	Slot	  *other = slot_other(slot);
+	Bank	  *other = bank_other(bank);
 	GrowResult result;
 
-	AssertSlotLockedExclusively(slot);
-	slot_unlock(slot);
+	AssertBankLockedExclusively(bank);
+	bank_unlock(bank);
 	result = shortage_grow();
-	if (result != GROW_DONE && slot_generation(slot) == generation &&
-		slot_generation(other) != 0)
+	if (result != GROW_DONE && bank_generation(bank) == generation &&
+		bank_generation(other) != 0)
 	{
-		Slot *old = slot_generation(other) < generation ? other : slot;
+		Bank *old = bank_generation(other) < generation ? other : bank;
 
-		slot_discard(old, old == slot ? generation : slot_generation(other));
-		if (old == slot)
+		bank_discard(old, old == bank ? generation : bank_generation(other));
+		if (old == bank)
 			return false;
 		result = segments_grow();
 	}
 
 	if (result != GROW_DONE)
 	{
-		slot_give_up(slot, generation, result);
+		bank_give_up(bank, generation, result);
 		return false;
 	}
-	return slot_lock(slot, generation, LW_EXCLUSIVE);
+	return bank_lock(bank, generation, LW_EXCLUSIVE);
 }
 
 static Shortage

@@ -1,6 +1,6 @@
 /*
  * store.c
- *		Finding the slot of a store that fits what a caller knows of the heap.
+ *		Finding the bank of a store that fits what a caller knows of the heap.
  */
 #include "postgres.h"
 
@@ -34,23 +34,23 @@ stores_are_usable(void)
 	return root_is_usable();
 }
 
-/* The generation in a slot, if it has the source's fingerprint, or else 0. */
+/* The generation in a bank, if it has the source's fingerprint, or else 0. */
 uint64
 store_match(StoreSource *source, int index)
 {
-	const Slot *slot = &source->store->slots[index];
-	uint64		generation = slot_generation(slot);
+	const Bank *bank = &source->store->banks[index];
+	uint64		generation = bank_generation(bank);
 
 	if (generation == 0)
 		return 0;
 	if (unlikely(generation != source->matched[index]))
 	{
-		LWLockAcquire(&slot->shared->lock, LW_SHARED);
-		generation = slot_generation(slot);
-		if (memcmp(&slot->shared->fingerprint, &source->fingerprint,
+		LWLockAcquire(&bank->shared->lock, LW_SHARED);
+		generation = bank_generation(bank);
+		if (memcmp(&bank->shared->fingerprint, &source->fingerprint,
 				   sizeof(Fingerprint)) == 0)
 			source->matched[index] = generation;
-		LWLockRelease(&slot->shared->lock);
+		LWLockRelease(&bank->shared->lock);
 	}
 	return generation == source->matched[index] &&
 				   generation > pg_atomic_read_u64(&shared_root->last_revoked)
@@ -63,23 +63,23 @@ store_match(StoreSource *source, int index)
  * the only way in for a reader, and nothing that it finds is remembered, so no reader
  * can meet trees that are half built.
  */
-Slot *
+Bank *
 store_lock_ready(StoreSource *source, LWLockMode mode, uint64 *generation)
 {
 	changes_flush();
 	if (!store_find(source->store) || source->store->shared == NULL)
 		return NULL;
 
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		Slot *slot = &source->store->slots[i];
+		Bank *bank = &source->store->banks[i];
 
-		*generation = slot_is_ready(slot) ? store_match(source, i) : 0;
-		if (*generation == 0 || !slot_lock(slot, *generation, mode))
+		*generation = bank_is_ready(bank) ? store_match(source, i) : 0;
+		if (*generation == 0 || !bank_lock(bank, *generation, mode))
 			continue;
-		if (likely(slot_is_ready(slot)))
-			return slot;
-		slot_unlock(slot);
+		if (likely(bank_is_ready(bank)))
+			return bank;
+		bank_unlock(bank);
 	}
 	return NULL;
 }
@@ -93,9 +93,9 @@ store_status(StoreSource *source)
 		return STORE_NO_MEMORY;
 	if (store->shared == NULL)
 		return STORE_UNBUILT;
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		if (slot_is_ready(&store->slots[i]) && store_match(source, i) != 0)
+		if (bank_is_ready(&store->banks[i]) && store_match(source, i) != 0)
 			return STORE_READY;
 	}
 	return shortage_status(store);
@@ -107,8 +107,8 @@ store_is_rebuilding(const StoreSource *source)
 {
 	const Store *store = source->store;
 
-	return store->shared != NULL && slot_generation(&store->slots[0]) != 0 &&
-		   slot_generation(&store->slots[1]) != 0;
+	return store->shared != NULL && bank_generation(&store->banks[0]) != 0 &&
+		   bank_generation(&store->banks[1]) != 0;
 }
 
 /* Empty a store, whatever it holds, and allow a build at once. */
@@ -117,12 +117,12 @@ store_reset(Store *store)
 {
 	if (!store_find(store) || store->shared == NULL)
 		return;
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		uint64 generation = slot_generation(&store->slots[i]);
+		uint64 generation = bank_generation(&store->banks[i]);
 
 		if (generation != 0)
-			slot_discard(&store->slots[i], generation);
+			bank_discard(&store->banks[i], generation);
 	}
 	shortage_end(store);
 }
@@ -134,9 +134,9 @@ store_add_usage(Store *store, StoreUsage *usage)
 		return;
 	usage->scans += pg_atomic_read_u64(&store->shared->scans);
 	usage->fallback_scans += pg_atomic_read_u64(&store->shared->fallback_scans);
-	for (int i = 0; i < STORE_SLOTS; i++)
+	for (int i = 0; i < STORE_BANKS; i++)
 	{
-		SlotShared *shared = store->slots[i].shared;
+		BankShared *shared = store->banks[i].shared;
 
 		LWLockAcquire(&shared->lock, LW_SHARED);
 		usage->bytes += shared->forest.arena.live_bytes;

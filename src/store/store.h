@@ -21,8 +21,8 @@
 /* A map has one trigger each for INSERT, UPDATE and DELETE. */
 #define MAP_TRIGGERS 3
 
-/* A store has a slot for the trees that serve, and one for their replacement. */
-#define STORE_SLOTS 2
+/* A store has a bank for the trees that serve, and one for their replacement. */
+#define STORE_BANKS 2
 
 /* Tells a database from an earlier one that had its OID. */
 typedef struct DatabaseMark
@@ -58,11 +58,11 @@ typedef struct StoreSource
 	BlockNumber known_blocks; /* the heap has had at least this many */
 
 	/*
-	 * For each slot, a generation that was found to have this fingerprint.  That
+	 * For each bank, a generation that was found to have this fingerprint.  That
 	 * stays true, because a generation's fingerprint never changes.  It does not say
 	 * that the generation is still there, or that it is ready.
 	 */
-	uint64 matched[STORE_SLOTS];
+	uint64 matched[STORE_BANKS];
 } StoreSource;
 
 /* How a store was a moment ago.  Use it to choose what to try, not to trust it. */

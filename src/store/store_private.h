@@ -33,7 +33,7 @@ typedef struct XidQueue
  * lock guards every field that is not atomic.  Generation and ready change only under
  * it, but can be read without it, as hints.
  */
-typedef struct SlotShared
+typedef struct BankShared
 {
 	LWLock lock;
 
@@ -43,18 +43,18 @@ typedef struct SlotShared
 	pg_atomic_uint32 sleepers; /* backends that are asleep on the lock */
 
 	pg_atomic_uint32 paused_scans;
-	pg_atomic_uint64 generation; /* unique in the cluster; 0 while the slot is empty */
+	pg_atomic_uint64 generation; /* unique in the cluster; 0 while the bank is empty */
 	pg_atomic_uint32 ready;		 /* the build is complete */
 
 	bool		dirty; /* a change is under way, or an error cut one short */
 	XidQueue	queue;
-	ForestState forest; /* an empty slot may have chunks left; see slot_reclaim() */
+	ForestState forest; /* an empty bank may have chunks left; see bank_reclaim() */
 	Fingerprint fingerprint;
 
 	/* The part of the heap that the build has yet to read. */
 	BlockNumber next_block;
 	BlockNumber end_block; /* InvalidBlockNumber until a builder has measured it */
-} SlotShared;
+} BankShared;
 
 typedef struct StoreKey
 {
@@ -74,12 +74,12 @@ typedef struct Shortage
 
 /*
  * A store's header.  It is reused for other maps but never freed, so a backend may
- * always lock it or its slots, and then learns from the key or the generation whether
+ * always lock it or its banks, and then learns from the key or the generation whether
  * it is still the one that it knew.
  */
 typedef struct StoreShared
 {
-	SlotShared slots[STORE_SLOTS];
+	BankShared banks[STORE_BANKS];
 
 	pg_atomic_uint64 scans;
 	pg_atomic_uint64 fallback_scans;
@@ -91,14 +91,14 @@ typedef struct StoreShared
 	dsa_pointer next_free; /* guarded by the root's directory_lock */
 } StoreShared;
 
-/* One backend's view of a slot. */
-typedef struct Slot
+/* One backend's view of a bank. */
+typedef struct Bank
 {
 	Store	   *store;
-	SlotShared *shared;
+	BankShared *shared;
 	Forest		forest;
 	uint64		unsettled_seen; /* by our scans, since we last settled */
-} Slot;
+} Bank;
 
 struct Store
 {
@@ -106,7 +106,7 @@ struct Store
 	StoreShared	   *shared;	 /* NULL if the directory has none */
 	uint64			epoch;	 /* of the directory, when we looked */
 	GlobalVisState *horizon; /* the heap's */
-	Slot			slots[STORE_SLOTS];
+	Bank			banks[STORE_BANKS];
 };
 
 typedef enum XidFate
@@ -143,27 +143,27 @@ tuple_updater(HeapTupleHeader header)
 }
 
 static inline uint64
-slot_generation(const Slot *slot)
+bank_generation(const Bank *bank)
 {
-	return pg_atomic_read_u64(&slot->shared->generation);
+	return pg_atomic_read_u64(&bank->shared->generation);
 }
 
 static inline bool
-slot_is_ready(const Slot *slot)
+bank_is_ready(const Bank *bank)
 {
-	return pg_atomic_read_u32(&slot->shared->ready) != 0;
+	return pg_atomic_read_u32(&bank->shared->ready) != 0;
 }
 
-static inline Slot *
-slot_other(const Slot *slot)
+static inline Bank *
+bank_other(const Bank *bank)
 {
-	return &slot->store->slots[slot == slot->store->slots];
+	return &bank->store->banks[bank == bank->store->banks];
 }
 
-#define AssertSlotLocked(slot) Assert(LWLockHeldByMe(&(slot)->shared->lock))
-#define AssertSlotLockedExclusively(slot)                                              \
-	Assert(LWLockHeldByMeInMode(&(slot)->shared->lock, LW_EXCLUSIVE) &&                \
-		   (slot)->shared->dirty)
+#define AssertBankLocked(bank) Assert(LWLockHeldByMe(&(bank)->shared->lock))
+#define AssertBankLockedExclusively(bank)                                              \
+	Assert(LWLockHeldByMeInMode(&(bank)->shared->lock, LW_EXCLUSIVE) &&                \
+		   (bank)->shared->dirty)
 
 /* directory.c */
 extern bool			store_find(Store *store);
@@ -172,21 +172,21 @@ extern void			store_prune_now_and_then(void);
 
 /* store.c */
 extern uint64 store_match(StoreSource *source, int index);
-extern Slot *store_lock_ready(StoreSource *source, LWLockMode mode, uint64 *generation);
+extern Bank *store_lock_ready(StoreSource *source, LWLockMode mode, uint64 *generation);
 
-/* slot.c */
-extern void slot_initialize(SlotShared *shared, int tranche);
-extern bool slot_lock(Slot *slot, uint64 generation, LWLockMode mode);
-extern bool slot_try_lock(Slot *slot, uint64 generation);
-extern void slot_unlock(Slot *slot);
-extern void slot_let_others_in(const Slot *slot);
-extern void slot_retire(Slot *slot, uint64 generation);
-extern bool slot_reclaim(Slot *slot);
-extern void slot_discard(Slot *slot, uint64 generation);
+/* bank.c */
+extern void bank_initialize(BankShared *shared, int tranche);
+extern bool bank_lock(Bank *bank, uint64 generation, LWLockMode mode);
+extern bool bank_try_lock(Bank *bank, uint64 generation);
+extern void bank_unlock(Bank *bank);
+extern void bank_let_others_in(const Bank *bank);
+extern void bank_retire(Bank *bank, uint64 generation);
+extern bool bank_reclaim(Bank *bank);
+extern void bank_discard(Bank *bank, uint64 generation);
 
 /* shortage.c */
-extern bool		   slot_relock_with_room(Slot *slot, uint64 generation);
-extern void		   slot_give_up(Slot *slot, uint64 generation, GrowResult cause);
+extern bool		   bank_relock_with_room(Bank *bank, uint64 generation);
+extern void		   bank_give_up(Bank *bank, uint64 generation, GrowResult cause);
 extern GrowResult  shortage_grow(void);
 extern StoreStatus shortage_status(Store *store);
 extern bool		   shortage_is_over(StoreSource *source, Relation rel);
@@ -209,17 +209,17 @@ extern void		 changes_forget(SubTransactionId from);
 extern XidFate xid_fate(uint64 xid);
 extern bool	   judge_sees(Judge *judge, const Entry *entry);
 
-/* settle.c: the caller holds the slot's lock exclusively. */
-extern bool slot_put(Slot *slot, const ForestRow *row);
-extern bool slot_set_xmax(Slot *slot, Entry *entry, uint64 xmax);
-extern bool slot_can_settle(const Slot *slot);
-extern bool slot_settle(Slot *slot, int64 budget);
+/* settle.c: the caller holds the bank's lock exclusively. */
+extern bool bank_put(Bank *bank, const ForestRow *row);
+extern bool bank_set_xmax(Bank *bank, Entry *entry, uint64 xmax);
+extern bool bank_can_settle(const Bank *bank);
+extern bool bank_settle(Bank *bank, int64 budget);
 
 /* damage.c */
 extern void store_damage(StoreSource *source, int kind);
 
 /* maintain.c */
-extern bool slot_maintain_and_unlock(Slot *slot, uint64 generation, int64 budget);
+extern bool bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget);
 
 /* What an abort must undo. */
 extern void build_abort(void);

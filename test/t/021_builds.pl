@@ -21,7 +21,7 @@ sub with_fault
 	return $errors =~ /ERROR:  (.*)/ ? $1 : $output;
 }
 
-# The bytes of both slots.  Under SERIALIZABLE the view neither builds nor tidies.
+# The bytes of both banks.  Under SERIALIZABLE the view neither builds nor tidies.
 sub bytes { return sql('BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT bytes FROM planemaps'); }
 
 my $canceled = 'canceling statement due to user request';

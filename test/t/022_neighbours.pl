@@ -146,7 +146,7 @@ SKIP:
 	my ($size) =
 	  -r "/proc/$pid/status" ? slurp_file("/proc/$pid/status") =~ /^VmSize:\s*(\d+)/m : ();
 
-	if (!$size || !run_log([ 'prlimit', "--pid=$pid", '--as=' . 1024 * ($size + 5000) ]))
+	if (!$size || !run_log([ 'prlimit', "--pid=$pid", sprintf('--as=%d', 1024 * ($size + 5000)) ]))
 	{
 		$writer->quit;
 		skip 'needs prlimit', 4;
