@@ -10,6 +10,7 @@
 #include "postgres.h"
 
 #include "access/gist.h"
+#include "access/stratnum.h"
 #include "utils/float.h"
 
 #include "gist/ball.h"
