@@ -1,5 +1,6 @@
-# "make soak [SOAK_SECONDS=600] [SOAK_SEED=1]" runs random writers, readers, DDL,
-# cancels and crashes against an oracle, on a private copy of PostgreSQL.
+# "make soak [SOAK_SECONDS=600] [SOAK_SEED=1]" runs random writers, readers, cursors,
+# lock waits, rebuilds, DDL, cancels and crashes against an oracle, on a private copy
+# of PostgreSQL.
 
 SOAK_SECONDS ?= 600
 SOAK_SEED ?= 1

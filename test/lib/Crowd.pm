@@ -10,6 +10,7 @@ use Digest::MD5 'md5';
 use IO::Select;
 use IPC::Open3;
 use PostgreSQL::Test::Utils;
+use Time::HiRes 'time';
 
 # Crowd->new(NODE, SEED, ROLE, ...), where a role is a function that returns SQL.
 sub new
@@ -19,7 +20,8 @@ sub new
 	return bless {
 		node     => $node,
 		sessions => [ map { { role => $roles[$_], seed => "$seed $_", turns => 0 } } keys @roles ],
-		lines    => {}
+		lines    => {},
+		started  => time
 	}, $class;
 }
 
@@ -77,21 +79,32 @@ sub _busy
 	return grep { $_->{busy} } @{ $self->{sessions} };
 }
 
-# Count checks, faults and errors, and keep the first error of each kind.
+sub _keep
+{
+	my ($self, $session, $kind, $message) = @_;
+
+	$self->{examples}{$kind} //= sprintf "%s\nafter %.1f seconds, in: %s", $message,
+	  time - $self->{started}, $session->{sql};
+	return;
+}
+
+# Count what the sessions report, and keep the first fault or error of each kind.
 sub _tally
 {
 	my ($self, $session) = @_;
 
 	for (split /\n/, $session->{output})
 	{
-		$self->{lines}{$_}++ if /^(checked|fault:) /;
-		next                 if !/\b(?:ERROR|FATAL|PANIC|WARNING):  (\w{5}): (.*)/;
+		$self->{lines}{$_}++           if /^(checked|audited|waited|did) /;
+		$self->_keep($session, $1, $_) if /^(fault: [a-z_ ]*)/;
+		next                           if !/\b(?:ERROR|FATAL|PANIC|WARNING):  (\w{5}): (.*)/;
 		my ($code, $message) = ($1, $2);
 
 		# Any session may finish a prepared transaction, so two may try.
 		next if $message =~ /^prepared transaction with identifier|^there is no transaction/;
+		$code = 'injected' if $message =~ /^injected fault/;
 		$self->{lines}{"error $code"}++;
-		$self->{examples}{$code} //= "$message\nin: $session->{sql}";
+		$self->_keep($session, $code, "$code: $message");
 	}
 	return;
 }
@@ -148,15 +161,14 @@ sub count
 	return $count;
 }
 
-# Every fault, and one error of each SQLSTATE but these.
+# One fault of each kind, and one error of each SQLSTATE but these.
 sub surprises
 {
 	my ($self, @expected) = @_;
 	my %examples = %{ $self->{examples} // {} };
 
 	delete @examples{@expected};
-	return join "\n", (grep { /^fault:/ } keys %{ $self->{lines} }),
-	  map { "$_: $examples{$_}" } sort keys %examples;
+	return join "\n", @examples{ sort keys %examples };
 }
 
 sub leave

@@ -11,7 +11,7 @@ use PostgreSQL::Test::Utils;
 
 our @EXPORT = qw(create_workload writer reader lingerer changer meddler finish_prepared
   @KINDS @CONFLICTS $WORKLOAD_SETTINGS);
-our @EXPORT_OK = qw(pick);
+our @EXPORT_OK = qw(pick change);
 
 our $WORKLOAD_SETTINGS = join "\n", 'deadlock_timeout = 20ms', 'jit = off',
   'log_statement = none', 'max_prepared_transactions = 20';

@@ -1,9 +1,13 @@
 -- The table and the checks of Workload.pm.  Load oracle.sql first, and set
 -- :layout to nothing or to a PARTITION BY clause.
 
+-- What a statement of Mixed.pm found in the map, and what the oracle found.
+CREATE TYPE sighting AS (ticket bigint, found numeric, wanted numeric);
+
 CREATE SEQUENCE copied_ids START 1000000;
 CREATE TABLE e (
-    id bigint PRIMARY KEY DEFAULT nextval('copied_ids'), pos planeitem, reach float8, layers bigint, stamp int
+    id bigint PRIMARY KEY DEFAULT nextval('copied_ids'), pos planeitem, reach float8, layers bigint, stamp int,
+    seen sighting
 ) :layout;
 SELECT format('CREATE TABLE e%s PARTITION OF e FOR VALUES WITH (MODULUS 2, REMAINDER %1$s)', i)
   FROM generate_series(0, 1) i WHERE :'layout' <> '' \gexec
@@ -23,7 +27,7 @@ CREATE FUNCTION draw_item() RETURNS planeitem LANGUAGE sql AS $$
 $$;
 
 CREATE FUNCTION draw_rows(first int, last int) RETURNS SETOF e LANGUAGE sql AS $$
-    SELECT i::bigint, draw_item(), nullif(floor(3 * random()), 2), floor(8 * random())::bigint, 0
+    SELECT i::bigint, draw_item(), nullif(floor(3 * random()), 2), floor(8 * random())::bigint, 0, NULL::sighting
       FROM generate_series(first, last) i
 $$;
 

@@ -1,5 +1,6 @@
-# Random writers, readers, DDL, cancels and crashes against the oracle.  The
-# suite runs this for a few seconds, and "make soak" for longer.
+# Random writers, readers, DDL, cancels and crashes against the oracle.  Among
+# them are the statements and cursors of Mixed.pm, which search while they write and
+# wait.  The suite runs this for a few seconds, and "make soak" for longer.
 #
 # For the first half, the server and its sessions stay up, so that a leak shows.
 # In the second, sessions are terminated and the server crashes, and every other
@@ -12,15 +13,17 @@ use PostgreSQL::Test::Utils;
 use Test::More;
 use Time::HiRes 'time';
 use Crowd;
+use Mixed;
 use Workload;
 use World;
 
-my $seconds = $ENV{SOAK_SECONDS} || 10;
+my $seconds = $ENV{SOAK_SECONDS} || 8;
 my $seed    = $ENV{SOAK_SEED} // 1;
 my $MB      = 1024 * 1024;
-my $SAMPLES = 12;
 
 $seconds =~ /^[1-9][0-9]*\z/ or BAIL_OUT('SOAK_SECONDS must be a whole number');
+
+my $SAMPLES = $seconds < 60 ? 6 : 12;
 
 my $node = start_server(
 	'soak',
@@ -37,13 +40,23 @@ my $node = start_server(
 my @levels  = (('READ COMMITTED', 'REPEATABLE READ') x 5, 'SERIALIZABLE');
 my @actions = ('cancel');
 
+# Besides conflicts: a lock timeout, a cancel, the ends of sessions, and faults on request.
+my @expected = (@CONFLICTS, qw(55P03 57014 57P01 57P02 injected));
+
 create_workload($node, $seed =~ /[02468]\z/ ? 'PARTITION BY HASH (id)' : '');
+create_mixed($node);
 my $crowd = Crowd->new(
 	$node, $seed,
 	(sub { writer(@levels) }) x 3,
 	(sub { reader(@levels) }) x 2,
-	\&lingerer, \&changer, sub { meddler(@actions) }
+	(\&mixer) x 3,
+	\&holder, \&gatekeeper, \&steward, \&lingerer, \&changer, sub { meddler(@actions) }
 );
+
+sub not_yet_seen
+{
+	return grep { !$crowd->count("^$_") } (map { "checked $_ trees" } @KINDS), @MIXED_WORK;
+}
 
 sub work_for
 {
@@ -63,6 +76,7 @@ sub inspect
 		finish_prepared() . q{
 		DROP TABLE IF EXISTS other;
 		SELECT * FROM planemap_check();
+		SELECT * FROM sightings WHERE found <> wanted;
 		SELECT agree();}
 	);
 	push @unsound, $verdict if $verdict !~ /^\d+ rows, trees\z/;
@@ -91,7 +105,7 @@ sub measure
 	push @{ $memory{"private pages of session $_"} }, $private[$_]  for keys @private;
 	push @{ $memory{'shared segments'} },             shared_bytes($node);
 	push @{ $memory{'shared chunks'} },
-	  $node->safe_psql('postgres', 'SELECT reserved_bytes FROM planemaps');
+	  $node->safe_psql('postgres', 'SELECT sum(reserved_bytes) FROM planemaps');
 	return;
 }
 
@@ -138,14 +152,18 @@ for my $life (1 .. $crashes)
 	work_for($seconds / 2 / $crashes, sub { set_cap('64MB'); crash($life % 4 < 2) });
 	inspect();
 }
+
+# Chance, or a slow machine, may have left some kind of work out so far.
+my $patience = time + $PostgreSQL::Test::Utils::timeout_default;
+note 'waiting for: ', join ', ', not_yet_seen() if not_yet_seen();
+$crowd->work(sub { not_yet_seen() && !$crowd->surprises(@expected) && time < $patience });
+inspect();
 $crowd->leave;
 $node->stop;
 
-# Besides conflicts: a lock timeout, a cancel, and the ends of sessions.
-is($crowd->surprises(@CONFLICTS, qw(55P03 57014 57P01 57P02)), '', 'no mismatch or odd error');
-is("@unsound", '', 'the map was whole at every rest');
-is(join(' ', grep { !$crowd->count("checked $_ trees") } @KINDS),
-	'', 'the trees answered every kind of query');
+is($crowd->surprises(@expected), '', 'no mismatch or odd error');
+is("@unsound",                   '', 'the map was whole at every rest');
+is(join(', ', not_yet_seen()), '', 'every kind of work ran, and the trees answered where they may');
 
 my $log = slurp_file($node->logfile);
 is_deeply(
@@ -182,7 +200,14 @@ note sprintf '%8d %s', @$_
   for [ $crowd->turns, 'turns' ],
   [ $crowd->count('checked .* trees'),       'answers checked from the trees' ],
   [ $crowd->count('checked .* table'),       'answers checked from the table' ],
+  [ $crowd->count('audited .* trees'),       'writes and cursors audited from the trees' ],
+  [ $crowd->count('audited .* table'),       'writes and cursors audited from the table' ],
+  [ $crowd->count('waited'),                 'of them seen waiting for a row' ],
+  [ $crowd->count('did rebuild 00000'),      'rebuilds finished' ],
+  [ $crowd->count('did rebuild 57014'),      'rebuilds canceled' ],
+  [ $crowd->count('did discard 58000'),      'trees discarded' ],
   [ $crowd->count('error 4000|error 40P01'), 'deadlocks and serialization failures' ],
+  [ $crowd->count('error 55P03'),            'lock timeouts' ],
   [ $crowd->count('error 57014'),            'cancels' ],
   [ $crowd->count('error 57P01'),            'sessions ended' ],
   [ scalar(() = $log =~ /planetree is out of shared memory/g), 'maps dropped at the cap' ];

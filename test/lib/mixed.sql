@@ -1,0 +1,120 @@
+-- The tables and the audits of Mixed.pm.  Load workload.sql first.
+
+CREATE ROLE visitor;
+CREATE SEQUENCE tickets;
+
+-- A map with an inheritance child, so its table always answers.
+CREATE TABLE mob (LIKE e INCLUDING ALL);
+CREATE TABLE orc (PRIMARY KEY (id)) INHERITS (mob);
+INSERT INTO orc SELECT * FROM draw_rows(1, 100);
+INSERT INTO mob SELECT * FROM draw_rows(101, 400);
+SELECT planemap_track('mob', 'pos', 'mob', reach => 'reach');
+
+-- Version 1.0 has no planemap_define().
+CREATE PROCEDURE define(extent float8) LANGUAGE plpgsql AS $$
+BEGIN
+    IF to_regproc('planemap_define') IS NULL THEN
+        PERFORM planemap_untrack();
+        CALL track(extent);
+    ELSE
+        PERFORM planemap_define('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp', extent => extent);
+    END IF;
+END $$;
+
+-- The next statement, or cursor, gets a ticket to mark its rows with.
+CREATE PROCEDURE begin_audit(label text) LANGUAGE sql AS $$
+    SELECT set_config('soak.label', label, false), set_config('soak.ticket', nextval('tickets')::text, false),
+           set_config('soak.nodes', nodes_visited::text, false), set_config('soak.fetched', '{}', false)
+      FROM planetree_session_stats()
+$$;
+
+CREATE FUNCTION ticket() RETURNS bigint LANGUAGE sql STABLE RETURN current_setting('soak.ticket')::bigint;
+
+-- Report the faults, or else what answered.  Work that met no rows proves nothing.
+CREATE FUNCTION verdict(rows_met bigint, faults text) RETURNS text LANGUAGE sql AS $$
+    SELECT CASE WHEN faults IS NOT NULL THEN format('fault: %s: %s', label, faults)
+                WHEN rows_met > 0 THEN format('audited %s %s', label, path) END
+      FROM planetree_session_stats(), current_setting('soak.label') label,
+           LATERAL (SELECT CASE WHEN nodes_visited > current_setting('soak.nodes')::bigint
+                                THEN 'trees' ELSE 'table' END) p (path)
+$$;
+
+-- Search under a new snapshot, which sees what the outer statement has written so far.
+CREATE FUNCTION look(center planeitem) RETURNS sighting LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    seen sighting;
+BEGIN
+    EXECUTE format('SELECT (s).* FROM (SELECT %s OFFSET 0) s (s)', current_setting('soak.sighting'))
+       INTO seen USING center;
+    RETURN seen;
+END $$;
+
+-- A row that comes with a ticket and nothing else asks the trigger to search.
+CREATE FUNCTION look_first() RETURNS trigger LANGUAGE plpgsql AS
+'BEGIN new.seen = look(new.pos); RETURN new; END';
+CREATE TRIGGER look_first BEFORE INSERT ON e
+    FOR EACH ROW WHEN ((new.seen).ticket > 0 AND (new.seen).wanted IS NULL) EXECUTE FUNCTION look_first();
+CREATE TRIGGER look_first BEFORE INSERT OR UPDATE ON orc
+    FOR EACH ROW WHEN ((new.seen).ticket > 0 AND (new.seen).wanted IS NULL) EXECUTE FUNCTION look_first();
+
+CREATE VIEW sightings AS SELECT id, (seen).* FROM e UNION ALL SELECT id, (seen).* FROM mob;
+
+-- Read back the values that the last statement wrote.
+CREATE FUNCTION audit_values() RETURNS text LANGUAGE sql AS $$
+    SELECT verdict(count(*) FILTER (WHERE wanted <> 0),
+                   string_agg(format('row %s holds %s and not %s', id, found, wanted), ', ')
+                       FILTER (WHERE (found = wanted) IS NOT TRUE))
+      FROM sightings WHERE ticket = (SELECT ticket())
+$$;
+
+CREATE TYPE row_version AS (id bigint, heap oid, place tid, xmin text);
+
+-- Judge which rows a statement wrote.  It may pass over a row that another session changed
+-- while it waited, but then, too, the version that the oracle chose is gone.  That change
+-- may also have given the row an id from copied_ids.
+CREATE FUNCTION audit_rows(tbl regclass, written bigint[], wanted row_version[]) RETURNS text
+LANGUAGE plpgsql VOLATILE AS $$
+DECLARE
+    missed bigint[];
+    extra bigint[] = ARRAY(SELECT id FROM unnest(written) id WHERE id < 1000000
+                           EXCEPT ALL SELECT id FROM unnest(wanted));
+BEGIN
+    EXECUTE format('SELECT array_agg(id) FROM %s t JOIN unnest($1) w USING (id)
+                     WHERE (t.tableoid, t.ctid, t.xmin::text) = (w.heap, w.place, w.xmin)', tbl)
+       INTO missed USING wanted;
+    RETURN verdict(cardinality(written),
+                   CASE WHEN missed IS NOT NULL OR extra <> '{}' OR cardinality(written) > cardinality(wanted)
+                        THEN format('wrote %s, missed %s', written, missed) END);
+END $$;
+
+-- Fetch a cursor's rows from one place to another, in either direction.  A row that was
+-- fetched before must be the same again.
+CREATE FUNCTION take(c refcursor, first int, last int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    fetched numeric[] = current_setting('soak.fetched');
+    step int = CASE WHEN first <= last THEN 1 ELSE -1 END;
+    piece numeric;
+BEGIN
+    FOR i IN 0 .. abs(last - first) LOOP
+        FETCH ABSOLUTE first + i * step FROM c INTO piece;
+        IF fetched[first + i * step] IS NOT NULL AND fetched[first + i * step] IS DISTINCT FROM piece THEN
+            RETURN verdict(1, format('row %s of the cursor changed', first + i * step));
+        END IF;
+        EXIT WHEN piece IS NULL AND step = 1;
+        CONTINUE WHEN piece IS NULL;
+        fetched[first + i * step] = piece;
+    END LOOP;
+    PERFORM set_config('soak.fetched', fetched::text, false);
+    RETURN NULL;
+END $$;
+
+-- A cursor gives the digests of the map's rows, and then those of the oracle's, negated.
+CREATE FUNCTION audit_cursor() RETURNS text LANGUAGE sql AS $$
+    SELECT verdict(count(*), CASE WHEN sum(piece) <> 0 THEN 'the cursor''s rows are not the oracle''s' END)
+      FROM unnest(current_setting('soak.fetched')::numeric[]) piece
+$$;
+
+-- The kinds of work that are waiting for this session's rows.
+CREATE VIEW waiting AS
+SELECT 'waited ' || substring(query FROM '/\* (\w+) \*/') FROM pg_stat_activity
+ WHERE wait_event = 'transactionid' AND pg_backend_pid() = ANY (pg_blocking_pids(pid));
