@@ -7,8 +7,8 @@ from results import figure
 from targets import Outcome
 
 WIDTH, LEFT, RIGHT, TOP, ROW = 920, 290, 730, 78, 24
-INK, FAINT, GRID, MET, MISSED = "#1f2328", "#59636e", "#d8dee4", "#1f6fb2", "#d9822b"
-UNSET = "#8c959f"
+INK, FAINT, GRID = "#1f2328", "#59636e", "#d8dee4"
+FASTER, SLOWER = "#1f6fb2", "#d9822b"
 TICKS = [0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000]
 
 
@@ -35,10 +35,8 @@ def svg(outcomes: list[Outcome]) -> str:
         f"<title>{title}</title>",
         _rect(0, 0, WIDTH, bottom + 34, "#fff"),
         f'<g font-size="16" font-weight="bold">{_text(16, 28, title)}</g>',
-        _rect(16, 41, 2, 18, INK) + _text(26, 55, "target"),
-        _rect(96, 44, 12, 12, MET) + _text(114, 55, "met"),
-        _rect(166, 44, 12, 12, MISSED) + _text(184, 55, "missed"),
-        _rect(256, 44, 12, 12, UNSET) + _text(274, 55, "none set"),
+        _rect(16, 44, 12, 12, FASTER) + _text(34, 55, "faster"),
+        _rect(96, 44, 12, 12, SLOWER) + _text(114, 55, "slower"),
         _text(RIGHT + 72, TOP - 8, "best peer", fill=FAINT),
     ]
     for tick in (tick for tick in TICKS if low <= tick <= high):
@@ -47,17 +45,16 @@ def svg(outcomes: list[Outcome]) -> str:
         )
         parts.append(_text(at(tick), bottom + 18, f"{tick:g}x", "middle", FAINT))
     for number, outcome in enumerate(outcomes):
-        y, target = TOP + ROW * number, outcome.speedup.target
+        y = TOP + ROW * number
         start, end = sorted([at(1), at(outcome.ratio)])
-        fill = UNSET if not target else MISSED if outcome.ratio < target else MET
+        fill = SLOWER if outcome.ratio < 1 else FASTER
         parts += [
             _text(LEFT - 10, y + 16, outcome.speedup.work, "end"),
             _rect(start, y + 5, max(end - start, 2), 14, fill),
-            _rect(at(target) - 1, y + 2, 2, 20, INK) if target else "",
             _text(RIGHT + 56, y + 16, f"{figure(outcome.ratio)}x", "end"),
             _text(RIGHT + 72, y + 16, outcome.rival, fill=FAINT),
         ]
     size = f'width="{WIDTH}" height="{bottom + 34}" viewBox="0 0 {WIDTH} {bottom + 34}"'
     font = 'font-family="sans-serif" font-size="13"'
     opening = f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font} role="img">'
-    return "\n".join([opening, *filter(None, parts), "</svg>\n"])
+    return "\n".join([opening, *parts, "</svg>\n"])

@@ -55,8 +55,9 @@ def _shares(server: Server, section: Section, rows: int) -> None:
     table = section.table(
         "locks",
         f"Time under a map's lock, {rows:,} rows, clustered",
-        "Shares of one connection's CPU time, and the cores that would keep the lock"
-        " busy: at least so many if readers never overlap, at most if they always do.",
+        "Shares of one connection's CPU time. The numbers of cores that would keep the"
+        " lock busy are worked out from those shares, and were not measured. The lower"
+        " one holds if readers never overlap, and the higher if they always do.",
     )
     sizes = worlds.calibrate(server, PLANETREE.name)
     server.run("UPDATE probe SET known = '{}'")

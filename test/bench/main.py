@@ -10,15 +10,19 @@ import re
 import sys
 from pathlib import Path
 
+import builds
 import capacity
 import compare
 import core_alone
+import costs
 import extents
+import holds
 import locks
 import options
 import peers
 import redis_geo
 import senses
+import uneven
 from results import Section, progress
 from server import Server
 
@@ -28,8 +32,13 @@ SECTIONS = {
     "sense": senses.run,
     "scale": capacity.scale,
     "restart": capacity.restart,
+    "timeout": builds.timeouts,
+    "partitions": builds.partitions,
     "locks": locks.run,
+    "holds": holds.run,
     "extent": extents.run,
+    "uneven": uneven.run,
+    "costs": costs.run,
     "redis": redis_geo.run,
     "core": core_alone.run,
     "worlds": compare.other_worlds,

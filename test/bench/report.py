@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import chart
+import summaries
 import targets
 from results import Section
 
@@ -33,8 +34,11 @@ def main(folder: Path, docs: Path | None = None) -> None:
     facts += [note for section in sections for note in section.notes]
     blocks = {
         "setting": "\n\n".join(dict.fromkeys(facts)) + "\n",
-        "headline": targets.headline(by_key),
-        "targets": targets.table(by_key),
+        "headline": summaries.headline(by_key),
+        "rates": summaries.rates(by_key),
+        "losses": summaries.losses(by_key),
+        "ratios": summaries.ratios(by_key),
+        "hard_cases": summaries.hard_cases(by_key),
         "tables": "\n".join(table.markdown() for table in tables),
     }
     picture = chart.svg(list(targets.outcomes(by_key)))
@@ -45,6 +49,7 @@ def main(folder: Path, docs: Path | None = None) -> None:
         (docs / "images").mkdir(exist_ok=True)
         (docs / "images" / "bench.svg").write_text(picture)
         return
+    scorecard = targets.scorecard(by_key)
     (folder / "bench.svg").write_text(picture)
     (folder / "plans.txt").write_text(
         "".join(
@@ -55,9 +60,9 @@ def main(folder: Path, docs: Path | None = None) -> None:
     )
     (folder / "bench.md").write_text(
         f"# Benchmarks\n\n{blocks['setting']}\n![Ratios](bench.svg)\n\n"
-        f"## Targets\n\n{blocks['targets']}\n## Figures\n\n{blocks['tables']}"
+        f"## Targets\n\n{scorecard}\n## Figures\n\n{blocks['tables']}"
     )
-    print(f"\n{blocks['targets']}\n{blocks['setting']}\nSee {folder / 'bench.md'}.")
+    print(f"\n{scorecard}\n{blocks['setting']}\nSee {folder / 'bench.md'}.")
 
 
 if __name__ == "__main__":

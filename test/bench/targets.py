@@ -1,4 +1,4 @@
-"""The project's targets, and the ratios that were measured for them."""
+"""The ratios that the results give, and the project's targets for them."""
 
 from dataclasses import dataclass
 from typing import Iterator
@@ -14,7 +14,7 @@ IN_3D = [peer.label for peer in _INDEXES if peer.dimensions == 3]
 NONE = [NO_INDEX.label]
 BOOST = ["Boost R*-tree"]
 REDIS = ["Redis GEO"]
-_BATCHED, _SINGLE = "batched move, a row", "single move, pgbench"
+BATCHED, SINGLE = "batched move, a row", "single move, pgbench"
 
 
 @dataclass(frozen=True)
@@ -43,12 +43,12 @@ SPEEDUPS = [
     Speedup("interest, moving table", "main", "interest, moving", SPATIAL, None),
     Speedup("sweep", "main", "sweep, still", SPATIAL, None),
     Speedup("sense", "sense", "sense, still", SPATIAL, None),
-    Speedup("batched moves, beside no index", "main", _BATCHED, NONE, 0.7),
-    Speedup("batched moves, beside spatial trees", "main", _BATCHED, TREES, 2.5),
-    Speedup("batched moves, beside btrees on cells", "main", _BATCHED, CELLS, 2.5),
-    Speedup("single moves, beside no index", "main", _SINGLE, NONE, 0.85),
-    Speedup("single moves, beside spatial trees", "main", _SINGLE, TREES, 1),
-    Speedup("single moves, beside btrees on cells", "main", _SINGLE, CELLS, 1),
+    Speedup("batched moves, beside no index", "main", BATCHED, NONE, 0.7),
+    Speedup("batched moves, beside spatial trees", "main", BATCHED, TREES, 2.5),
+    Speedup("batched moves, beside btrees on cells", "main", BATCHED, CELLS, 2.5),
+    Speedup("single moves, beside no index", "main", SINGLE, NONE, 0.85),
+    Speedup("single moves, beside spatial trees", "main", SINGLE, TREES, 1),
+    Speedup("single moves, beside btrees on cells", "main", SINGLE, CELLS, 1),
     Speedup("full tick", "main", "full tick, ms", SPATIAL, 3),
     Speedup("radius, beside Redis", "redis", "radius", REDIS, None),
     Speedup("single moves, beside Redis", "redis", "single move", REDIS, None),
@@ -66,15 +66,6 @@ SPEEDUPS = [
 ]
 
 
-HEADLINES = {
-    "box, on a still table": "box, still",
-    "box, on a moving table": "box, moving",
-    "10 nearest, on a moving table": "10 nearest, moving",
-    "whole rows by `WHERE`, on a moving table": "whole rows, moving",
-    "move one row of a batch": _BATCHED,
-}
-
-
 @dataclass(frozen=True)
 class Outcome:
     speedup: Speedup
@@ -82,89 +73,90 @@ class Outcome:
     ratio: float
 
 
-def _row(tables: dict[str, Table], key: str, row: str) -> dict[str, float]:
+@dataclass(frozen=True)
+class Cost:
+    """How many times as much a hard case costs as an easy one, and the most it may."""
+
+    case: str
+    beside: str
+    ratio: float
+    target: float
+
+
+def cells(tables: dict[str, Table], key: str, row: str) -> dict[str, float]:
+    """One row of results, which is empty if it was not measured."""
     return tables[key].row(row) if key in tables else {}
+
+
+def _rows(tables: dict[str, Table], key: str) -> dict[str, dict[str, float]]:
+    names = tables[key].samples if key in tables else {}
+    return {name: tables[key].row(name) for name in names}
 
 
 def outcomes(tables: dict[str, Table]) -> Iterator[Outcome]:
     for speedup in SPEEDUPS:
-        row = _row(tables, speedup.table, speedup.row)
+        row = cells(tables, speedup.table, speedup.row)
         rivals = [name for name in speedup.rivals if name in row]
         if rivals and PLANETREE.label in row:
             best = min(rivals, key=row.__getitem__)
             yield Outcome(speedup, best, row[best] / row[PLANETREE.label])
 
 
-def _verdict(met: bool) -> str:
-    return "met" if met else "**missed**"
-
-
-def _limits(tables: dict[str, Table]) -> Iterator[list[str]]:
-    us = PLANETREE.label
-    for name in "WAL, bytes a move", "disk growth, bytes a move":
-        row = _row(tables, "main", name)
-        if us in row and NO_INDEX.label in row:
-            ours, theirs = row[us], row[NO_INDEX.label]
-            measured = f"{figure(ours)} and {figure(theirs)}"
-            yield [
-                name,
-                NO_INDEX.label,
-                "equal",
-                measured,
-                _verdict(ours <= theirs + 0.5),
-            ]
-    if size := _row(tables, "restart", "bytes a row, moved and settled").get(us):
-        yield [
-            "bytes a row, settled",
-            "",
-            "at most 100",
-            figure(size),
-            _verdict(size <= 100),
-        ]
-    if row := _row(tables, "scale", "box"):
+def costs(tables: dict[str, Table]) -> Iterator[Cost]:
+    if row := cells(tables, "scale", "box"):
         small, large = row.values()
-        cost = large / small
-        measured = f"{figure(cost)}x"
-        yield [
-            "cost of a box, 10x the rows",
-            "",
-            "at most 1.5x",
-            measured,
-            _verdict(cost <= 1.5),
-        ]
-    if table := tables.get("extent"):
-        cost, world = max((table.row(name)["ratio"], name) for name in table.samples)
-        work, rival = "cost of the adaptive extent", f"best fixed; worst world: {world}"
-        yield [work, rival, "at most 1.5x", f"{figure(cost)}x", _verdict(cost <= 1.5)]
+        yield Cost("a box", "a tenth of the rows", large / small, 1.5)
+    if worlds := _rows(tables, "extent"):
+        ratio, world = max((row["ratio"], name) for name, row in worlds.items())
+        case = f"a box with the adaptive extent, at worst ({world})"
+        yield Cost(case, "the best fixed extent", ratio, 1.5)
+    for name, row in _rows(tables, "uneven").items():
+        yield Cost(name, "an even world", row["ratio"], 2)
+    for name, row in _rows(tables, "holds").items():
+        beside = "a batch's time under the lock"
+        yield Cost(f"longest hold: {name}", beside, row["over a batch"], 20)
+    for name, row in _rows(tables, "partitions").items():
+        few, many = row.values()
+        yield Cost(name, "a tenth of the partitions", many / few, 15)
+    if builds := _rows(tables, "timeout"):
+        plain, hurried = (row["until ready"] for row in builds.values())
+        yield Cost("a build under a short timeout", "no timeout", hurried / plain, 10)
+    for name, row in _rows(tables, "costs").items():
+        case, _, beside = name.partition(", beside ")
+        yield Cost(case, beside, row["ratio"], 2)
 
 
-def headline(tables: dict[str, Table]) -> str:
-    """For the README: a few times, beside the best spatial index and PostGIS."""
-    lines = []
-    for work, name in HEADLINES.items():
-        row = _row(tables, "main", name)
-        if rivals := [label for label in SPATIAL if label in row]:
-            best = min(rivals, key=row.__getitem__)
-            ours, postgis, none = (
-                figure(row.get(peer.label)) for peer in (PLANETREE, POSTGIS, NO_INDEX)
-            )
-            lines.append([work, ours, f"{figure(row[best])} ({best})", postgis, none])
-    header = ["microseconds", "planetree", "best spatial index", "PostGIS", "no index"]
-    return markdown(header, lines)
+def _line(work: str, beside: str, target: str, measured: str, met: bool) -> list[str]:
+    verdict = "" if not target else "met" if met else "**missed**"
+    return [work, beside, target, measured, verdict]
 
 
-def table(tables: dict[str, Table]) -> str:
+def _sizes(tables: dict[str, Table]) -> Iterator[list[str]]:
+    us, none = PLANETREE.label, NO_INDEX.label
+    for name in "WAL, bytes a move", "disk growth, bytes a move":
+        row = cells(tables, "main", name)
+        if us in row and none in row:
+            measured = f"{figure(row[us])} and {figure(row[none])}"
+            yield _line(name, none, "equal", measured, row[us] <= row[none] + 0.5)
+    if size := cells(tables, "restart", "bytes a row, moved and settled").get(us):
+        work = "bytes a row, settled"
+        yield _line(work, "", "at most 100", figure(size), size <= 100)
+
+
+def scorecard(tables: dict[str, Table]) -> str:
+    """Each target, and whether it was met.  This is for bench.md, not the manual."""
     lines = []
     for outcome in outcomes(tables):
-        target = outcome.speedup.target
+        work, ratio = outcome.speedup.work, outcome.ratio
+        target = outcome.speedup.target or 0
+        wanted = f"{target:g}x" if target else ""
         lines.append(
-            [
-                outcome.speedup.work,
-                outcome.rival,
-                f"{target:g}x" if target else "",
-                f"{figure(outcome.ratio)}x",
-                _verdict(outcome.ratio >= target) if target else "",
-            ]
+            _line(work, outcome.rival, wanted, f"{figure(ratio)}x", ratio >= target)
         )
-    header = ["work", "best peer", "target", "measured", ""]
-    return markdown(header, [*lines, *_limits(tables)], text=2)
+    lines += _sizes(tables)
+    for cost in costs(tables):
+        wanted, met = f"at most {cost.target:g}x", cost.ratio <= cost.target
+        lines.append(
+            _line(cost.case, cost.beside, wanted, f"{figure(cost.ratio)}x", met)
+        )
+    return markdown(["work", "beside", "target", "measured", ""], lines, text=2)

@@ -68,6 +68,13 @@ def flat(rows: int) -> World:
     return clustered(rows, "flat", z=0)
 
 
+def grid(rows: int, first: int, last: int) -> str:
+    """A query for the id and pos of some rows of a square grid, whose spacing is 1."""
+    width = math.isqrt(rows)
+    return f"""SELECT id::int8, planeitem('world', id % {width}, id / {width}) AS pos
+               FROM generate_series({first}, {last}) id"""
+
+
 def files() -> list[World]:
     folder = os.environ.get("PLANETREE_DATA")
     paths = sorted(Path(folder).glob("*.csv")) if folder else []
