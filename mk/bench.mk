@@ -25,5 +25,9 @@ build/bench/core: $(BENCH_CORE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(CPPFLAGS) -o $@ $^ -lm
 
+build/bench/uneven: test/bench/core/uneven.c $(filter src/core/%,$(OBJS))
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(CPPFLAGS) -o $@ $^ -lm
+
 build/bench/core-boost: $(BENCH_CORE) build/bench/rstar.o
 	$(CC) $(CFLAGS) $(CPPFLAGS) -DWITH_BOOST -o $@ $^ -lstdc++ -lm

@@ -72,7 +72,7 @@ INSERT INTO e SELECT i, 'pile(5,5,5)' FROM generate_series(1, 100000) i;
 INSERT INTO e VALUES (0, 'pile(50,5,5)');
 CALL outlast_snapshots();
 SELECT items, bytes < 120 * items AS in_proportion FROM planemaps;
-SELECT rows, nodes < 50 AS few_nodes, entries FROM cost($$within('pile(5,5,5)', 0)$$);
+SELECT rows, nodes < rows / 100 AS few_nodes, entries FROM cost($$within('pile(5,5,5)', 0)$$);
 SELECT rows, nodes < 50 AS few_nodes, entries FROM cost($$within('pile(50,5,5)', 10)$$);
 
 -- A plane that empties gives its memory back.
@@ -165,5 +165,51 @@ SELECT * FROM cells WHERE plane = 'metres';
 SELECT fallback_scans, (SELECT count(*) FROM planemap_check()) AS faults FROM planemaps;
 
 DROP VIEW cells;
+
+-- A query in a dense town costs what it does in an even world, whatever surrounds the town.
+-- Each plane has a town of 8,000 rows, 10 apart.
+TRUNCATE e;
+SELECT state FROM planemaps;
+INSERT INTO e
+SELECT 100000 * n + i,
+       CASE WHEN i % 5 < 2 THEN scatter(plane, i, 900)
+            WHEN plane = 'countryside' THEN scatter(plane, i, 1e6, -4e5)
+            WHEN plane = 'parked' THEN planeitem(plane, 1e12, 0)
+            WHEN plane = 'exiled' THEN scatter(plane, i, 1e6, 1e12) END
+  FROM (VALUES (1, 'even'), (2, 'countryside'), (3, 'parked'), (4, 'exiled')) v (n, plane),
+       generate_series(1, 20000) i;
+CREATE VIEW towns AS
+WITH work AS (
+    SELECT plane, kind, sum(rows) AS rows, sum(nodes + entries) AS work
+      FROM unnest('{even,countryside,parked,exiled}'::text[]) plane, generate_series(1, 50) i,
+           scatter(plane, 13 * i, 700, 100) centre,
+           LATERAL (VALUES ('nearest', format('nearest(%L, 10)', centre)),
+                           ('within', format('within(%L, 25)', centre))) v (kind, call),
+           cost(call)
+     GROUP BY plane, kind)
+SELECT w.plane, bool_and(w.rows = even.rows AND w.rows > 0) AS same_rows, bool_and(w.work < 2 * even.work) AS as_cheap
+  FROM work w JOIN work even ON even.kind = w.kind AND even.plane = 'even'
+ WHERE w.plane <> 'even' GROUP BY w.plane ORDER BY w.plane;
+SELECT items FROM planemaps;
+TABLE towns;
+
+-- So too in trees that are built at once.
+SELECT planemap_rebuild();
+TABLE towns;
+SELECT fallback_scans, (SELECT count(*) FROM planemap_check()) AS faults FROM planemaps;
+DROP VIEW towns;
+
+-- With a fixed extent, and a cell for each row, a mass delete leaves about what a rebuild needs.
+SELECT planemap_untrack();
+TRUNCATE e;
+INSERT INTO e SELECT i, planeitem('w', i % 500, i / 500) FROM generate_series(0, 299999) i;
+SELECT planemap_track('e', 'pos', extent => 10000);
+SELECT items FROM planemaps;
+DELETE FROM e WHERE id % 100 <> 0;
+CALL outlast_snapshots();
+SELECT bytes AS left_bytes, reserved_bytes AS left_reserved FROM planemaps \gset
+SELECT planemap_rebuild();
+SELECT items, :left_bytes < 2 * bytes AS freed, :left_reserved < 2 * reserved_bytes + 2e6 AS returned FROM planemaps;
+
 DROP ROUTINE cost, outlast_snapshots, scatter;
 DROP TABLE e;

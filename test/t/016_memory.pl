@@ -44,7 +44,9 @@ agrees(
 	call => q{agree(), (SELECT count(*) FROM planemap_scan('w', '(1,1000),(100,1000)')),
 	                   (SELECT count(*) FROM planemap_scan('w', '(1,0),(100,999)'))}
 );
-cmp_ok(reserved(), '<', 2 * $small, 'memory levels off');
+
+# Each size of leaf that has been in use may keep a small chunk.
+cmp_ok(reserved(), '<', 2 * $small + 32 * 1024, 'memory levels off');
 
 sql('TRUNCATE e;' . fill(1, 10000));
 my $first = reserved();

@@ -42,7 +42,7 @@ is(problems_with(-2), 'e|(0,1)|1|the trees have other values for the row', 'a ch
 like(problems_with(-3), qr/^e\|\(0,\d+\)\|1\|the trees have a row that the table does not\z/,
 	'an extra row');
 
-my ($kinds) = slurp_file('src/core/trees/forest.h') =~ /define FOREST_DAMAGE_KINDS (\d+)/;
+my ($kinds) = slurp_file('src/core/trees/damage.h') =~ /define FOREST_DAMAGE_KINDS (\d+)/;
 my %messages;
 for my $kind (0 .. $kinds - 1)
 {

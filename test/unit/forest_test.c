@@ -88,24 +88,113 @@ sound_after_every_change(void)
 	}
 }
 
+/* Objects stay readable in a view that lags by any number of changes to the chunks. */
 static void
-validation_finds_damage(void)
+views_catch_up(void)
 {
-	World *world = world_create(terrain_numbered(0), 100, ALL_FIELDS, 1024, false);
-	Entry *entry;
-	Entry  sound;
+	World	*world = world_create(terrain_numbered(0), 1, 0, 0, false);
+	Arena	*arena = &world->writer.arena;
+	ArenaRef refs[200] = {ARENA_NULL};
+
+	for (int round = 0; round < 300; round++)
+	{
+		int changes = 1 + random_below(round % 2 ? 5 : 60);
+
+		for (int step = 0; step < changes; step++)
+		{
+			int i = random_below(COUNT_OF(refs));
+
+			if (refs[i] != ARENA_NULL)
+				arena_free(arena, refs[i]);
+			refs[i] = arena_alloc(arena, 20000);
+		}
+		host_unmapped = world->state.arena.chunks;
+		CHECK(!arena_refresh(&world->reader.arena));
+		host_unmapped = 0;
+		host_lookups = 0;
+		(void) world_read(world);
+		CHECK(changes > 5 || host_lookups <= changes);
+		for (int i = 0; i < COUNT_OF(refs); i++)
+			CHECK(refs[i] == ARENA_NULL ||
+				  arena_at(&world->reader.arena, refs[i]) == arena_at(arena, refs[i]));
+	}
+	world_destroy(world);
+}
+
+static void
+chunks_are_freed_later(void)
+{
+	World	  *world = world_create(terrain_numbered(0), 2000, 0, 0, false);
+	ArenaState taken;
+	size_t	   bytes;
 
 	world_fill(world, 0, world->capacity);
-	entry = world_entry(&world->writer, 7);
-	sound = *entry;
-	for (int fault = 0; fault < 3; fault++)
+	(void) world_read(world);
+	bytes = host_bytes;
+	forest_take_chunks(&world->writer, &taken);
+	CHECK(world->state.count == 0 && world->state.arena.reserved_bytes == 0 &&
+		  host_bytes == bytes);
+
+	forest_init(&world->writer, ENTRY_STAMP, 0, false);
+	world_fill(world, 0, world->capacity);
+	host_unmapped = taken.chunks;
+	CHECK(!arena_clear(&taken, &world_host) && taken.reserved_bytes == bytes);
+	host_unmapped = 0;
+	CHECK(arena_clear(&taken, &world_host) && taken.reserved_bytes == 0);
+	world_destroy(world);
+}
+
+static void
+a_field_costs_only_its_own_size(void)
+{
+	for (unsigned fields = 0; fields <= ALL_FIELDS; fields++)
+		CHECK(entry_size(fields) == 64U + 8 * __builtin_popcount(fields));
+}
+
+/* Planes come and go between calls, enough to split and merge their table. */
+static void
+planes_are_listed_once(void)
+{
+	enum
 	{
-		entry->pos[0] += fault == 0;
-		entry->slot += fault == 1;
-		entry->offset += fault == 2;
-		CHECK(forest_validate(world_read(world)) != NULL);
-		*entry = sound;
+		LASTING = 300,
+		PLANES = 4000
+	};
+	World		*world = world_create(terrain_numbered(0), PLANES, 0, 0, false);
+	PlaneListing listing = {0};
+	PlaneFacts	 facts;
+	int			 times[PLANES] = {0};
+	int			 merges = 0;
+
+	for (int step = 0;
+		 step == 0 || forest_next_plane(world_read(world), &listing, &facts); step++)
+	{
+		int depth = world->state.names.depth;
+
+		if (step > 0)
+		{
+			char name[GEOM_MAX_PLANE_NAME + 1] = {0};
+
+			memcpy(name, facts.name.bytes, facts.name.length);
+			times[strtol(name + 1, NULL, 10)]++;
+			CHECK(facts.count == 1 && facts.bytes > sizeof(Entry) && facts.bytes < 400);
+		}
+		for (int number = step > 0 ? LASTING : 0; number < PLANES && step % 100 == 0;
+			 number++)
+		{
+			ForestRow row = world_row(world, number);
+
+			row.plane = plane_named(number);
+			CHECK(world_put(world, number, row));
+		}
+		if (step % 100 == 50)
+			world_remove(world, LASTING, PLANES);
+		(void) world_tend(world);
+		merges += world->state.names.depth < depth;
 	}
+	for (int number = 0; number < PLANES; number++)
+		CHECK(number < LASTING ? times[number] == 1 : times[number] <= 1);
+	CHECK(merges > 2);
 	world_destroy(world);
 }
 
@@ -114,17 +203,17 @@ static void
 check_frame(World *world)
 {
 	const Plane *plane = world_plane(world, 0);
-	const Tree	*tree = &plane->trees[plane->side];
+	const Tree	*tree = plane_main_tree(&world->reader, plane);
 	int			 inside = 0;
 	int			 lonely = 0;
 	int			 crowded = 0;
 
-	for (int key = 0; key < world->capacity; key++)
+	for (int number = 0; number < world->capacity; number++)
 	{
-		const double *pos = world->rows[key].entry.pos;
-		uint32_t	  mates =
-			tree_find(&world->reader.arena, tree, frame_leaf(&tree->frame, pos))
-				->u.leaf.count;
+		const double   *pos = world->rows[number].entry.pos;
+		const TreeNode *leaf =
+			tree_find(&world->reader.arena, tree, frame_leaf(&tree->frame, pos));
+		uint32_t mates = leaf->u.leaf.has_nests ? LEAF_MAX_MARKS : leaf->u.leaf.count;
 
 		inside += frame_classify(&tree->frame, pos) == FRAME_INSIDE;
 		lonely += mates < 3;
@@ -165,7 +254,7 @@ frames_fit_the_world(void)
 	world_destroy(roaming);
 }
 
-/* What may stay in an empty forest: its table of blocks, and a few buckets. */
+/* What may stay in an empty forest: the directory of its blocks. */
 static void
 check_memory_returns(World *world, size_t bytes_per_row)
 {
@@ -181,8 +270,9 @@ check_memory_returns(World *world, size_t bytes_per_row)
 	world_check(world);
 
 	world_remove(world, 0, world->capacity);
+	(void) world_tend(world);
 	CHECK(world->state.nplanes == 0);
-	CHECK(arena->live_bytes <= world->state.npages * sizeof(ForestPage) + 256);
+	CHECK(arena->live_bytes <= 256);
 	CHECK(arena->reserved_bytes < first / 2);
 	world_destroy(world);
 }
@@ -207,7 +297,10 @@ main(void)
 	RUN(cells_never_wrap_or_run_backward);
 	RUN(arena_objects_stay_apart);
 	RUN(sound_after_every_change);
-	RUN(validation_finds_damage);
+	RUN(views_catch_up);
+	RUN(chunks_are_freed_later);
+	RUN(a_field_costs_only_its_own_size);
+	RUN(planes_are_listed_once);
 	RUN(frames_fit_the_world);
 	RUN(memory_follows_the_rows);
 	return check_done();

@@ -39,14 +39,14 @@ meddle(Search *search)
 	pauses++;
 	for (int i = 0; i < 40; i++)
 	{
-		int		  key = random_below(world->capacity);
-		ForestRow row = world_row(world, key);
+		int		  number = random_below(world->capacity);
+		ForestRow row = world_row(world, number);
 
 		row.entry.xmin = XMIN_INVISIBLE;
-		if (!world_has(world, key))
-			(void) world_put(world, key, row);
-		else if (world->rows[key].entry.xmin == XMIN_INVISIBLE)
-			world_remove(world, key, key + 1);
+		if (!world_has(world, number))
+			(void) world_put(world, number, row);
+		else if (world->rows[number].entry.xmin == XMIN_INVISIBLE)
+			world_remove(world, number, number + 1);
 	}
 	(void) world_read(world);
 	return true;
@@ -61,8 +61,14 @@ carry_on(Search *search)
 static bool
 give_up(Search *search)
 {
+	World	*world = search->context;
+	unsigned fields = world->state.fields;
+
+	/* The sanitizer catches a search that reads the forest after this. */
+	forest_clear(&world->writer);
+	forest_init(&world->writer, fields, 0, false);
 	pauses++;
-	return search == NULL;
+	return false;
 }
 
 static const SearchHost quiet_host = {resize, visible, carry_on};
@@ -122,10 +128,10 @@ random_point(const World *world, double pos[3])
 	int choice = random_below(10);
 
 	terrain_point(&world->terrain, pos);
-	for (int i = 0, key = random_below(world->capacity); i < 3; i++)
+	for (int i = 0, number = random_below(world->capacity); i < 3; i++)
 	{
 		if (choice < 5)
-			pos[i] = world->rows[key].entry.pos[i];
+			pos[i] = world->rows[number].entry.pos[i];
 		if (choice % 5 == 0 && random_below(2))
 			pos[i] =
 				legal_coordinate(pos[i] + random_between(-1, 1) *
@@ -202,8 +208,8 @@ check_query(World *world, const MapQuery *query, const SearchHost *host)
 	size_t count = 0;
 	bool   same;
 
-	for (int key = 0; key < world->capacity; key++)
-		count += define_hit(world, query, &world->rows[key], &wanted[count]);
+	for (int number = 0; number < world->capacity; number++)
+		count += define_hit(world, query, &world->rows[number], &wanted[count]);
 	ranking = query;
 	qsort(wanted, count, sizeof(Hit), compare_hits);
 	if (query->kind == QUERY_NEAREST && count > query->k)
@@ -373,7 +379,7 @@ with_failing_allocations(void)
 	world_destroy(world);
 }
 
-/* Free the plane under the search, and sometimes start another of its name. */
+/* Empty the plane under the search, and sometimes start to fill it again. */
 static bool
 replace_plane(Search *search)
 {
@@ -385,7 +391,7 @@ replace_plane(Search *search)
 }
 
 static void
-plane_freed_in_a_pause(void)
+plane_emptied_in_a_pause(void)
 {
 	static const SearchHost host = {resize, visible, replace_plane};
 	World *world = world_create(terrain_numbered(0), 500, ALL_FIELDS, 0, false);
@@ -393,12 +399,12 @@ plane_freed_in_a_pause(void)
 	pauses = 0;
 	for (int round = 0; round < 100; round++)
 	{
-		for (int key = 0; key < world->capacity; key++)
+		for (int number = 0; number < world->capacity; number++)
 		{
-			ForestRow row = world_row(world, key);
+			ForestRow row = world_row(world, number);
 
 			row.entry.xmin = XMIN_INVISIBLE;
-			CHECK(world_put(world, key, row));
+			CHECK(world_put(world, number, row));
 		}
 		check_queries(world, 1, &host);
 	}
@@ -407,25 +413,130 @@ plane_freed_in_a_pause(void)
 }
 
 static void
-a_pause_can_end_the_search(void)
+check_pause_ends(Terrain terrain, int nplanes, bool loading)
 {
 	static const SearchHost host = {resize, visible, give_up};
-	World	 *world = world_create(terrain_numbered(0), 20000, 0, 0, false);
-	PlaneName plane = plane_named(0);
+	World				   *world = world_create(terrain, 20000, 0, 0, loading);
+	PlaneName				plane = plane_named(0);
 
+	world->nplanes = nplanes;
 	world_fill(world, 0, world->capacity);
 	for (int kind = 0; kind < QUERY_KINDS; kind++)
 	{
-		MapQuery query = {
-			.kind = (QueryKind) kind, .plane = &plane, .radius = 1e6, .k = 20000};
-		Search search = {.host = &host};
+		MapQuery query = {.kind = (QueryKind) kind,
+						  .plane = nplanes == 1 ? &plane : NULL,
+						  .radius = 1e6,
+						  .k = 20000};
+		Search	 search = {.host = &host, .context = world};
 
 		pauses = 0;
 		geom_box_everywhere(&query.box);
 		search_forest(&search, world_read(world), &query);
 		CHECK(search.ended && pauses == 1 && search.entries < 10000);
 		free(search.hits);
+		world->state.loading = loading;
+		world_fill(world, 0, world->capacity);
 	}
+	world_destroy(world);
+}
+
+static void
+a_pause_can_end_the_search(void)
+{
+	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 1, false);
+	check_pause_ends(terrain_numbered(SHAPE_TOWNS), 1, false);
+	check_pause_ends((Terrain){SHAPE_UNIFORM, 5, 0}, 1, false);
+	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 1, true);
+	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 5000, false);
+}
+
+/* Crowds form, move and dissolve, with tending that is always behind. */
+static void
+check_crowds(const SearchHost *host, int failure_percent)
+{
+	static const Shape shapes[] = {SHAPE_TOWNS, SHAPE_PILES, SHAPE_SCALES,
+								   SHAPE_UNIFORM};
+	Census			   census = {0};
+
+	for (int fixed = 0; fixed < 2; fixed++)
+	{
+		World *world =
+			world_create(terrain_numbered(0), 5000,
+						 fixed ? ALL_FIELDS : random_below(8), fixed * 1e6, false);
+
+		for (int step = 0; step < 64; step++)
+		{
+			if (step % 8 == 0)
+				world->terrain = terrain_numbered(
+					SHAPES * (step < 32 ? 0 : random_below(8)) + shapes[step / 8 % 4]);
+			if (step % 16 == 15)
+				world_remove(world, 100, world->capacity);
+			host_failure_percent = failure_percent;
+			world_stir(world, 1500);
+			for (int i = random_below(40); i > 0; i--)
+				CHECK(forest_tend(&world->writer, 100) || failure_percent > 0);
+			world_count(world, &census);
+			check_queries(world, 1, host);
+			host_failure_percent = 0;
+			world_check(world);
+		}
+		world_destroy(world);
+	}
+	CHECK(census.nested[TREE_GRID] > 20 && census.nested[TREE_PILE] > 5 &&
+		  census.nested[TREE_BIN] > 5);
+	CHECK(census.draining[1] > 5 && census.depth >= 2);
+	check_all_kinds_had_hits();
+}
+
+static void
+nested_trees(void)
+{
+	pauses = 0;
+	check_crowds(&busy_host, 0);
+	CHECK(pauses > 500);
+}
+
+static void
+nested_trees_with_failing_allocations(void)
+{
+	host_failures = 0;
+	check_crowds(&quiet_host, 50);
+	CHECK(host_failures > 100);
+}
+
+/* Points closer than any frame can part end up in a bin at the greatest depth. */
+static void
+deepest_trees(void)
+{
+	World *world =
+		world_create((Terrain){SHAPE_UNIFORM, 0, 1e-160}, 2000, ALL_FIELDS, 0, false);
+	Census census;
+
+	world_fill(world, 0, world->capacity);
+	census = world_census(world);
+	CHECK(census.depth == TREE_MAX_DEPTH && census.nested[TREE_BIN] > 0);
+	check_queries(world, 20, &busy_host);
+	world_destroy(world);
+}
+
+/* Every plane is met once, while planes come and go in the pauses. */
+static void
+all_planes(void)
+{
+	World *world = world_create(terrain_numbered(0), 3000, ALL_FIELDS, 0, false);
+
+	world->nplanes = 2000;
+	pauses = 0;
+	for (int i = 0; i < 10 * QUERY_KINDS; i++)
+	{
+		MapQuery query;
+
+		world_stir(world, 1000);
+		CHECK(forest_tend(&world->writer, 500));
+		query = random_query(world, (QueryKind) (i % QUERY_KINDS), NULL);
+		check_query(world, &query, &busy_host);
+	}
+	CHECK(pauses > 100);
 	world_destroy(world);
 }
 
@@ -537,6 +648,22 @@ estimates_are_near(void)
 		CHECK(all > 2 * expected / 3 && all < 2 * expected * 3);
 		CHECK(forest_estimate(world_read(world), &missing, &box) == 0);
 	}
+
+	/* A fifth of the rows are in this town, and half in a town within it. */
+	world->nplanes = 1;
+	world->terrain = terrain_numbered(SHAPE_TOWNS);
+	world_fill(world, 0, world->capacity);
+	for (int inner = 0; inner < 2; inner++)
+	{
+		double	centre[3] = {0.3 * 1024, 0.3 * 1024, 0.3 * 1024};
+		double	expected = inner ? 10000 / 8.0 : 10000 + 4000 / 8.0;
+		GeomBox box;
+		double	estimate;
+
+		geom_box_around(&box, centre, centre, 512 * (inner ? 1e-9 : 1e-4));
+		estimate = forest_estimate(world_read(world), &plane, &box);
+		CHECK(estimate > expected / 3 && estimate < expected * 3);
+	}
 	world_destroy(world);
 }
 
@@ -548,8 +675,12 @@ main(void)
 	RUN(during_migration);
 	RUN(with_changes_in_pauses);
 	RUN(with_failing_allocations);
-	RUN(plane_freed_in_a_pause);
+	RUN(plane_emptied_in_a_pause);
 	RUN(a_pause_can_end_the_search);
+	RUN(nested_trees);
+	RUN(nested_trees_with_failing_allocations);
+	RUN(deepest_trees);
+	RUN(all_planes);
 	RUN(pairs);
 	RUN(estimates_are_near);
 	return check_done();

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #include "check.h"
-#include "core/trees/forest.h"
+#include "core/trees/forest_private.h"
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
 #define ALL_FIELDS (ENTRY_LAYERS | ENTRY_REACH | ENTRY_STAMP)
@@ -30,6 +30,8 @@ typedef enum Shape
 	SHAPE_PILES,
 	SHAPE_LATTICE,	/* on the borders of cells, or one bit to either side */
 	SHAPE_OUTLIERS, /* one in twenty is anywhere at all */
+	SHAPE_TOWNS,	/* most rows are in towns, and in towns within those */
+	SHAPE_SCALES,	/* as many rows at each order of magnitude */
 	SHAPES
 } Shape;
 
@@ -48,12 +50,15 @@ typedef struct World
 	Terrain		terrain;
 	int			nplanes;
 	int			capacity;
-	ForestRow  *rows; /* by key; plane.length is 0 where there is none */
+	ForestRow  *rows; /* by number; plane.length is 0 where there is none */
 } World;
 
-static size_t host_bytes;
-static int	  host_failure_percent;
-static long	  host_failures;
+static size_t	   host_bytes;
+static int		   host_failure_percent;
+static long		   host_failures;
+static size_t	   host_largest;  /* chunk */
+static ArenaHandle host_unmapped; /* a chunk whose address is not to be had */
+static long		   host_lookups;
 
 static inline ArenaHandle
 host_obtain(size_t size)
@@ -64,13 +69,15 @@ host_obtain(size_t size)
 		return 0;
 	}
 	host_bytes += size;
+	host_largest = size > host_largest ? size : host_largest;
 	return (uintptr_t) memset(malloc(size), 0x7f, size);
 }
 
 static inline void *
 host_address(ArenaHandle handle)
 {
-	return (void *) (uintptr_t) handle;
+	host_lookups++;
+	return handle != host_unmapped ? (void *) (uintptr_t) handle : NULL;
 }
 
 static inline void
@@ -79,6 +86,8 @@ host_release(ArenaHandle handle, size_t size)
 	host_bytes -= size;
 	free(host_address(handle));
 }
+
+static const ArenaHost world_host = {host_obtain, host_address, host_release};
 
 static inline PlaneName
 plane_named(int number)
@@ -119,6 +128,10 @@ terrain_point(const Terrain *terrain, double pos[3])
 			unit = along;
 		else if (terrain->shape == SHAPE_PILES && group > 1)
 			unit = sin((group % 3) * (i + 1.3));
+		else if (terrain->shape == SHAPE_TOWNS && group > 3)
+			unit = 0.3 * (group > 5) + unit * (group < 10 ? 1e-4 : 1e-9);
+		else if (terrain->shape == SHAPE_SCALES)
+			unit *= pow(10, 40 * along - 40);
 		else if (terrain->shape == SHAPE_LATTICE)
 			unit = (random_below(11) - 5) / (group < 10 ? 4.0 : FRAME_HALF_CELLS);
 
@@ -150,16 +163,16 @@ static inline World *
 world_create(Terrain terrain, int capacity, unsigned fields, double extent,
 			 bool loading)
 {
-	static const ArenaHost host = {host_obtain, host_address, host_release};
-	World				  *world = calloc(1, sizeof(World));
+	World *world = calloc(1, sizeof(World));
 
 	world->terrain = terrain;
 	world->nplanes = 1;
 	world->capacity = capacity;
 	world->rows = calloc(capacity, sizeof(ForestRow));
-	forest_attach(&world->writer, &world->state, &host);
-	forest_attach(&world->reader, &world->state, &host);
+	forest_attach(&world->writer, &world->state, &world_host);
+	forest_attach(&world->reader, &world->state, &world_host);
 	forest_init(&world->writer, fields, extent, loading);
+	world->state.may_compact = true;
 	return world;
 }
 
@@ -171,25 +184,25 @@ world_read(World *world)
 }
 
 static inline bool
-world_has(const World *world, int key)
+world_has(const World *world, int number)
 {
-	return world->rows[key].plane.length > 0;
+	return world->rows[number].plane.length > 0;
 }
 
 static inline Entry *
-world_entry(const Forest *forest, int key)
+world_entry(const Forest *forest, int number)
 {
-	return forest_find(forest, key / ROWS_PER_BLOCK, key % ROWS_PER_BLOCK + 1);
+	return forest_find(forest, number / ROWS_PER_BLOCK, number % ROWS_PER_BLOCK + 1);
 }
 
-/* Ids are distinct, of both signs, and not in the order of keys. */
+/* Ids are distinct, of both signs, and not in the order of numbers. */
 static inline ForestRow
-world_row(const World *world, int key)
+world_row(const World *world, int number)
 {
-	ForestRow row = {.entry = {.id = (int64_t) key * 7919 % 1000003 - 500000,
+	ForestRow row = {.entry = {.id = (int64_t) number * 7919 % 1000003 - 500000,
 							   .xmin = random_below(3),
-							   .block = key / ROWS_PER_BLOCK,
-							   .offset = key % ROWS_PER_BLOCK + 1,
+							   .block = number / ROWS_PER_BLOCK,
+							   .offset = number % ROWS_PER_BLOCK + 1,
 							   .null_stamp = random_below(10) == 0},
 					 .layers = random_below(8),
 					 .stamp = random_below(100),
@@ -207,18 +220,18 @@ world_row(const World *world, int key)
 }
 
 static inline bool
-world_put(World *world, int key, ForestRow row)
+world_put(World *world, int number, ForestRow row)
 {
 	const ForestRow *batch = &row;
 
 	forest_prefetch(&world->writer, &batch, 1);
 	if (!forest_put(&world->writer, &row))
 		return false;
-	world->rows[key] = row;
+	world->rows[number] = row;
 	return true;
 }
 
-/* Remove the rows with keys from first up to end. */
+/* Remove the rows with numbers from first up to end. */
 static inline void
 world_remove(World *world, int first, int end)
 {
@@ -237,16 +250,16 @@ world_remove(World *world, int first, int end)
 	}
 }
 
-/* Put visible rows at the keys from first up to end, tending as a writer does. */
+/* Put visible rows at the numbers from first up to end, tending as a writer does. */
 static inline void
 world_fill(World *world, int first, int end)
 {
-	for (int key = first; key < end; key++)
+	for (int number = first; number < end; number++)
 	{
-		ForestRow row = world_row(world, key);
+		ForestRow row = world_row(world, number);
 
 		row.entry.xmin = 0;
-		CHECK(world_put(world, key, row) && forest_tend(&world->writer, 4));
+		CHECK(world_put(world, number, row) && forest_tend(&world->writer, 4));
 	}
 	CHECK(forest_tend(&world->writer, INT64_MAX));
 }
@@ -257,12 +270,12 @@ world_stir(World *world, int changes)
 {
 	for (int i = 0; i < changes; i++)
 	{
-		int key = random_below(world->capacity);
+		int number = random_below(world->capacity);
 
 		if (random_below(4) == 0)
-			world_remove(world, key, key + 1);
+			world_remove(world, number, number + 1);
 		else
-			CHECK(world_put(world, key, world_row(world, key)) ||
+			CHECK(world_put(world, number, world_row(world, number)) ||
 				  host_failure_percent > 0);
 	}
 }
@@ -276,12 +289,80 @@ world_plane(World *world, int number)
 	return ref != ARENA_NULL ? forest_plane_at(&world->reader, ref) : NULL;
 }
 
+/* Tend until there is nothing left to do.  Returns the number of steps. */
+static inline long
+world_tend(World *world)
+{
+	long steps = 0;
+
+	world->state.loading = false;
+	while (forest_needs_tending(&world->state) &&
+		   CHECK(forest_tend(&world->writer, 128) && steps < 1000000))
+		steps++;
+	return steps;
+}
+
+/* What a forest's trees are like. */
+typedef struct Census
+{
+	int	 nested[TREE_BIN + 1]; /* by kind */
+	int	 draining[2];		   /* the planes' own trees, and nested ones */
+	int	 depth;				   /* the greatest */
+	int	 table_depth;		   /* likewise */
+	long nodes;
+} Census;
+
+static inline bool
+census_node(Tourist *tourist, ArenaRef tree, TreeNode *node)
+{
+	((Census *) tourist->context)->nodes++;
+	return tree != ARENA_NULL && node != NULL;
+}
+
+static inline bool
+census_tree(Tourist *tourist, ArenaRef ref)
+{
+	Census	   *census = tourist->context;
+	const Tree *tree = tree_at(tourist->arena, ref);
+
+	census->nested[tree->kind] += tree->depth > 0;
+	census->draining[tree->depth > 0] += tree->draining;
+	census->depth = tree->depth > census->depth ? tree->depth : census->depth;
+	census->table_depth = tree->table.depth > census->table_depth ? tree->table.depth
+																  : census->table_depth;
+	return true;
+}
+
+/* Add the forest as it is now to a census. */
+static inline void
+world_count(World *world, Census *census)
+{
+	const Forest *forest = world_read(world);
+
+	for (ArenaRef ref = world->state.planes; ref != ARENA_NULL;
+		 ref = forest_plane_at(forest, ref)->next)
+	{
+		Tour	tour = {0};
+		Tourist tourist = {&forest->arena, &tour,  INT64_MAX,  census_node,
+						   census_tree,	   census, DAMAGE_NONE};
+
+		CHECK(tour_plane(&tourist, ref, forest_plane_at(forest, ref)->trees));
+	}
+}
+
+static inline Census
+world_census(World *world)
+{
+	Census census = {0};
+
+	world_count(world, &census);
+	return census;
+}
+
 static inline bool
 world_is_migrating(World *world)
 {
-	const Plane *plane = world_plane(world, 0);
-
-	return plane != NULL && plane->trees[0].count > 0 && plane->trees[1].count > 0;
+	return world_census(world).draining[0] > 0;
 }
 
 /* The forest is sound, and holds the array's rows and no others. */
@@ -294,18 +375,23 @@ world_check(World *world)
 
 	if (!CHECK(fault == NULL))
 		printf("# %s\n", fault);
-	for (int key = 0; key < world->capacity; key++)
+	for (int number = 0; number < world->capacity; number++)
 	{
-		const ForestRow *row = &world->rows[key];
-		const Entry		*entry = world_entry(forest, key);
+		const ForestRow *row = &world->rows[number];
+		const Entry		*entry = world_entry(forest, number);
+		unsigned		 fields = world->state.fields;
+		ForestRow		 copy;
 
-		if (!CHECK((entry != NULL) == world_has(world, key)) || entry == NULL)
+		if (!CHECK((entry != NULL) == world_has(world, number)) || entry == NULL)
 			continue;
 		count++;
 		CHECK(entry->id == row->entry.id && entry->pos[0] == row->entry.pos[0] &&
 			  entry->pos[1] == row->entry.pos[1] && entry->pos[2] == row->entry.pos[2]);
-		CHECK(plane_name_equal(&forest_plane_at(forest, entry->plane)->name,
-							   &row->plane));
+		forest_copy_row(forest, entry, &copy);
+		CHECK(plane_name_equal(&copy.plane, &row->plane) &&
+			  copy.layers == (fields & ENTRY_LAYERS ? row->layers : 0) &&
+			  copy.reach == (fields & ENTRY_REACH ? row->reach : 0) &&
+			  copy.stamp == (fields & ENTRY_STAMP ? row->stamp : 0));
 	}
 	CHECK(world->state.count == count);
 	CHECK(world->state.arena.reserved_bytes == host_bytes);

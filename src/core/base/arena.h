@@ -35,6 +35,19 @@ typedef struct ArenaHost
 	void (*release)(ArenaHandle handle, size_t size);
 } ArenaHost;
 
+/* Chunks that have room are listed by class, and by how full they are. */
+#define ARENA_FULLNESS_LEVELS 4
+
+/* A view that is at most this many changes behind need not read every chunk. */
+#define ARENA_LOG_LENGTH 32
+
+typedef struct ArenaClass
+{
+	uint16_t current; /* the chunk that new objects go to, or 0 */
+	uint16_t roomy[ARENA_FULLNESS_LEVELS];
+	uint32_t kilobytes; /* in all its chunks */
+} ArenaClass;
+
 /* What all processes share.  All zeroes is an empty arena. */
 typedef struct ArenaState
 {
@@ -42,7 +55,14 @@ typedef struct ArenaState
 	uint64_t	epoch;	/* counts changes to that list */
 	size_t		live_bytes;
 	size_t		reserved_bytes;
-	uint16_t	current[ARENA_SHARED_CLASSES]; /* chunk in use for each class */
+	size_t	   excess_bytes; /* roughly, what objects kept for lack of room to shrink */
+	uint16_t   first_chunk;	 /* the number of the list's head */
+	uint16_t   numbers_taken; /* every number up to this one has a chunk */
+	ArenaClass classes[ARENA_SHARED_CLASSES];
+
+	/* The latest changes, by epoch: a number, and its new chunk or 0. */
+	uint16_t	log_numbers[ARENA_LOG_LENGTH];
+	ArenaHandle log_handles[ARENA_LOG_LENGTH];
 } ArenaState;
 
 /* One process's view. */
@@ -55,6 +75,7 @@ typedef struct Arena
 	uint32_t		 nbase;
 } Arena;
 
+/* The address of an object in this process.  It holds until the object is freed. */
 static inline void *
 arena_at(const Arena *arena, ArenaRef ref)
 {
@@ -94,6 +115,9 @@ extern ArenaRef arena_alloc(Arena *arena, size_t size);
 extern ArenaRef arena_alloc_zero(Arena *arena, size_t size);
 extern ArenaRef arena_resize(Arena *arena, ArenaRef ref, size_t size, size_t keep);
 extern void		arena_free(Arena *arena, ArenaRef ref);
+extern bool		arena_is_stray(const Arena *arena, ArenaRef ref);
+extern bool		arena_gather(Arena *arena, ArenaRef *ref);
+extern bool		arena_holds(const Arena *arena, ArenaRef ref, size_t size);
 extern void		arena_take_chunks(ArenaState *state, ArenaState *taken);
 extern bool		arena_clear(ArenaState *state, const ArenaHost *host);
 extern void		arena_detach(Arena *arena);

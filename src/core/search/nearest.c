@@ -9,6 +9,9 @@
  * climbs.  At each ancestor it visits the other children, nearest first, and it
  * stops at the first ancestor that encloses the k-th distance so far.  The hits
  * are a heap with the last of them on top.
+ *
+ * If trees are nested in the point's cell, they are searched before anything else.  In
+ * a dense town that leaves so short a distance that the outer trees add almost nothing.
  */
 #include "core/search/search_private.h"
 
@@ -21,32 +24,45 @@
 
 typedef struct NearestWalk
 {
-	Seeker	 *seeker;
-	int		  naxes;
-	double	  place[3];	 /* the point, in steps */
-	uint32_t  centre[3]; /* the same, rounded and clamped */
-	double	  limit;	 /* no hit is farther */
-	double	  limit2;	 /* that in steps, widened and squared */
-	StepRange range;	 /* the box around that */
-	Shell	  shell;	 /* the marks within that, less those offered by the guess */
+	const Seeker *seeker;
+	const Tree	 *tree;
+	NodeName	  home; /* the leaf whose nested trees were searched first */
+	int			  naxes;
+	double		  place[3];	 /* the point, in steps */
+	uint32_t	  centre[3]; /* the same, rounded and clamped */
+	double		  limit;	 /* no hit is farther */
+	double		  limit2;	 /* that in steps, widened and squared */
+	StepRange	  range;	 /* the box around that, within the tree's bounds */
+	bool		  in_range;	 /* is anything left of that box? */
+	Shell		  shell; /* the marks within that, less those offered by the guess */
 } NearestWalk;
 
+/* No further hit is farther than this. */
+double
+nearest_limit(const Seeker *seeker)
+{
+	const Search *search = seeker->search;
+
+	return search->count == seeker->query->k ? search->hits[0].distance
+											 : seeker->query->radius;
+}
+
+/* Narrow the walk to what the hits so far leave open. */
 static void
 update_limit(NearestWalk *walk)
 {
-	const Search   *search = walk->seeker->search;
 	const MapQuery *query = walk->seeker->query;
-	const Frame	   *frame = &walk->seeker->tree.frame;
-	double limit = search->count == query->k ? search->hits[0].distance : query->radius;
-	double steps;
-	GeomBox box;
+	const Frame	   *frame = &walk->tree->frame;
+	double			limit = nearest_limit(walk->seeker);
+	double			steps;
+	GeomBox			box;
 
 	if (limit == walk->limit)
 		return;
 	walk->limit = limit;
 	steps = frame_scale(frame, geom_widen(limit)) + 0.001;
 	walk->limit2 = steps * steps;
-	walk->shell.outer = seeker_gap_for(walk->seeker, limit);
+	walk->shell.outer = frame_gap_for(frame, limit);
 
 	geom_box_around(&box, query->a, query->a, limit);
 	frame_range(frame, &box, &walk->range);
@@ -55,6 +71,7 @@ update_limit(NearestWalk *walk)
 		walk->range.lo[2] = 0;
 		walk->range.hi[2] = FRAME_LAST_STEP;
 	}
+	walk->in_range = tree_clip(walk->tree, &walk->range);
 }
 
 /* The squared gap to the steps from first up to end.  The edge ones are endless. */
@@ -68,6 +85,7 @@ gap2(double place, uint32_t first, uint32_t end)
 	return gap > 0 ? gap * gap : 0;
 }
 
+/* Add a hit to the heap, in place of its top if it has k already. */
 static void
 heap_add(Search *search, const MapQuery *query, const Hit *hit)
 {
@@ -97,10 +115,11 @@ heap_add(Search *search, const MapQuery *query, const Hit *hit)
 	heap[hole] = *hit;
 }
 
-static void
-offer_entries(NearestWalk *walk, const ArenaRef *refs, int count)
+/* Add those of these entries that rank among the k best so far. */
+void
+nearest_offer_entries(const Seeker *seeker, const ArenaRef *refs, int count)
 {
-	const Seeker   *seeker = walk->seeker;
+	double			limit = nearest_limit(seeker);
 	const MapQuery *query = seeker->query;
 	Search		   *search = seeker->search;
 
@@ -113,7 +132,7 @@ offer_entries(NearestWalk *walk, const ArenaRef *refs, int count)
 		double		 distance = query_distance(query, entry->pos);
 		Hit			 hit;
 
-		if (distance > walk->limit || !seeker_wants_entry(seeker, entry))
+		if (distance > limit || !seeker_wants_entry(seeker, entry))
 			continue;
 		hit = seeker_hit(seeker, entry);
 		hit.distance = distance;
@@ -125,17 +144,33 @@ offer_entries(NearestWalk *walk, const ArenaRef *refs, int count)
 	}
 	search->entries += count;
 	search->work += count;
+}
+
+static void
+offer_entries(NearestWalk *walk, const ArenaRef *refs, int count)
+{
+	nearest_offer_entries(walk->seeker, refs, count);
 	update_limit(walk);
+}
+
+/* Search the trees nested in a leaf.  This can pause. */
+static void
+visit_nests(NearestWalk *walk, const TreeNode *leaf)
+{
+	search_trees(walk->seeker, leaf_nests(walk->seeker->arena, leaf));
+	if (!walk->seeker->search->ended)
+		update_limit(walk);
 }
 
 static void
 visit_leaf(NearestWalk *walk, const TreeNode *leaf)
 {
-	Seeker	   *seeker = walk->seeker;
-	const Mark *marks = leaf_marks(seeker->arena, leaf);
+	const Seeker *seeker = walk->seeker;
+	const Mark	 *marks = leaf_marks(seeker->arena, leaf);
 
 	leaf_prefetch(seeker->arena, leaf);
 	shell_place(&walk->shell, walk->centre, leaf->name);
+	seeker->search->marks += leaf->u.leaf.count;
 	seeker->search->work += leaf->u.leaf.count / 4 + 4;
 	for (uint32_t done = 0; done < leaf->u.leaf.count; done += LEAF_BATCH)
 	{
@@ -149,13 +184,15 @@ visit_leaf(NearestWalk *walk, const TreeNode *leaf)
 		if (count > 0)
 			offer_entries(walk, refs, count);
 	}
+	if (leaf->u.leaf.has_nests && leaf->name != walk->home)
+		visit_nests(walk, leaf);
 }
 
 /* Visit a node, leaving out the children in done. */
 static void
 visit(NearestWalk *walk, NodeName name, uint64_t done)
 {
-	Seeker		   *seeker = walk->seeker;
+	const Seeker   *seeker = walk->seeker;
 	const TreeNode *node;
 	double			gaps[3][4] = {{0}};
 	double			distances[64];
@@ -163,9 +200,9 @@ visit(NearestWalk *walk, NodeName name, uint64_t done)
 	int				count = 0;
 	uint64_t		children;
 
-	if (seeker->search->work > SEARCH_PAUSE_WORK)
-		seeker_pause(seeker);
-	node = tree_find(seeker->arena, &seeker->tree, name);
+	if (!seeker_go_on(seeker))
+		return;
+	node = tree_find(seeker->arena, walk->tree, name);
 	if (!seeker_wants_node(seeker, node))
 		return;
 	if (node_level(name) == 0)
@@ -195,7 +232,7 @@ visit(NearestWalk *walk, NodeName name, uint64_t done)
 			gaps[0][index >> 4] + gaps[1][index >> 2 & 3] + gaps[2][index & 3];
 		if (distances[count] <= walk->limit2)
 		{
-			tree_prefetch(seeker->arena, &seeker->tree, node_child(name, index));
+			tree_prefetch(seeker->arena, walk->tree, node_child(name, index));
 			count++;
 		}
 	}
@@ -217,6 +254,7 @@ visit(NearestWalk *walk, NodeName name, uint64_t done)
 	}
 }
 
+/* Does a range lie wholly under a node? */
 static bool
 encloses(NodeName name, const StepRange *range)
 {
@@ -253,13 +291,14 @@ leaves_around(const NearestWalk *walk, uint32_t steps,
 		range.lo[2] = 0;
 		range.hi[2] = FRAME_LAST_STEP;
 	}
-	tree_clip(&seeker->tree, &range);
+	if (!tree_clip(walk->tree, &range))
+		return 0;
 	count = range_nodes(&range, 0, names, GUESS_LEAVES);
 	for (int i = 0; i < count; i++)
-		tree_prefetch(seeker->arena, &seeker->tree, names[i]);
+		tree_prefetch(seeker->arena, walk->tree, names[i]);
 	for (int i = 0; i < count; i++)
 	{
-		const TreeNode *leaf = tree_find(seeker->arena, &seeker->tree, names[i]);
+		const TreeNode *leaf = tree_find(seeker->arena, walk->tree, names[i]);
 
 		if (seeker_wants_node(seeker, leaf))
 		{
@@ -270,7 +309,11 @@ leaves_around(const NearestWalk *walk, uint32_t steps,
 	return count > 0 ? found : -1;
 }
 
-/* A bound, at most this one, that takes in the wanted number of gaps and few more. */
+/*
+ * Find by bisection a gap that at least the wanted number of these gaps do not exceed,
+ * and few more than that number.  If they are too few, the result is bound, which none
+ * exceeds.
+ */
 static float
 bound_for(const float *gaps, int count, int wanted, float bound)
 {
@@ -289,7 +332,10 @@ bound_for(const float *gaps, int count, int wanted, float bound)
 	return bound;
 }
 
-/* Offer the marks up to a greater gap, and put the rest first.  Returns their number. */
+/*
+ * Offer the entries whose gaps are at most bound, and note that the walk need not offer
+ * those again.  The others move to the front of both arrays; returns their number.
+ */
 static int
 offer_up_to(NearestWalk *walk, float bound, ArenaRef *refs, float *gaps, int count)
 {
@@ -311,8 +357,11 @@ offer_up_to(NearestWalk *walk, float bound, ArenaRef *refs, float *gaps, int cou
 	return left;
 }
 
-/* Offer every mark up to some gap, unless that would be much work. */
-static void
+/*
+ * Offer every mark up to some gap, unless that would be much work.  Returns whether
+ * that has settled the search of this tree.
+ */
+static bool
 guess(NearestWalk *walk, const TreeNode *home)
 {
 	const Seeker   *seeker = walk->seeker;
@@ -323,6 +372,7 @@ guess(NearestWalk *walk, const TreeNode *home)
 	Shell			shell = walk->shell;
 	int				nleaves;
 	int				count = 0;
+	bool			met_nests = false;
 
 	/* At the cell's density, a ball of this radius holds about twice as many. */
 	float steps = FRAME_CELL_STEPS *
@@ -333,47 +383,77 @@ guess(NearestWalk *walk, const TreeNode *home)
 	for (int i = 0; i < nleaves; i++)
 	{
 		if (leaves[i]->u.leaf.count > (uint32_t) (GUESS_MARKS - count))
-			return;
+			return false;
+		met_nests |= leaves[i]->u.leaf.has_nests && leaves[i]->name != walk->home;
+		seeker->search->marks += leaves[i]->u.leaf.count;
 		shell_place(&shell, walk->centre, leaves[i]->name);
 		count += seeker->sieve->shell(leaf_marks(seeker->arena, leaves[i]),
 									  (int) leaves[i]->u.leaf.count, &shell,
 									  refs + count, gaps + count);
 	}
 	if (nleaves < 0)
-		return;
+		return false;
 
 	count = offer_up_to(walk, bound_for(gaps, count, wanted, shell.outer), refs, gaps,
 						count);
 	if (walk->shell.inner < walk->shell.outer)
 		(void) offer_up_to(walk, fminf(shell.outer, walk->shell.outer), refs, gaps,
 						   count);
+	return walk->shell.inner >= walk->shell.outer && !met_nests;
 }
 
+/* The cell within a tree's bounds that is nearest to another. */
+static NodeName
+nearest_cell(const Tree *tree, NodeName cell)
+{
+	uint32_t axes[3];
+
+	for (int i = 0; i < 3; i++)
+	{
+		axes[i] = node_axis(cell, i) > tree->lo[i] ? node_axis(cell, i) : tree->lo[i];
+		axes[i] = axes[i] < tree->hi[i] ? axes[i] : tree->hi[i];
+	}
+	return node_name(0, axes[0], axes[1], axes[2]);
+}
+
+/* Search a grid that has entries. */
 void
-walk_nearest(Seeker *seeker)
+nearest_walk_grid(const Seeker *seeker, const Tree *tree)
 {
 	const MapQuery *query = seeker->query;
+	const Search   *search = seeker->search;
 	NearestWalk		walk = {.seeker = seeker,
+							.tree = tree,
+							.home = frame_leaf(&tree->frame, query->a),
 							.naxes = query->flat ? 2 : 3,
 							.limit = -1,
 							.shell = {.flat = query->flat, .inner = -1}};
-	NodeName		name = frame_leaf(&seeker->tree.frame, query->a);
+	NodeName		name = nearest_cell(tree, walk.home);
+	NodeName		root = tree->root; /* all that is visible stays under this one */
 	const TreeNode *home;
 
-	tree_prefetch(seeker->arena, &seeker->tree, name);
+	tree_prefetch(seeker->arena, tree, name);
 	for (int i = 0; i < 3; i++)
-		walk.place[i] = frame_place(&seeker->tree.frame, i, query->a[i]);
-	seeker_centre(seeker, walk.centre);
+		walk.place[i] = frame_place(&tree->frame, i, query->a[i]);
+	frame_steps(&tree->frame, query->a, walk.centre);
 	update_limit(&walk);
+	if (!walk.in_range)
+		return;
 
-	home = tree_find(seeker->arena, &seeker->tree, name);
-	if (home != NULL && query->k < GUESS_MARKS)
-		guess(&walk, home);
-	if (walk.shell.inner >= walk.shell.outer)
+	home = tree_find(seeker->arena, tree, walk.home);
+	if (home != NULL && home->u.leaf.has_nests)
+	{
+		visit_nests(&walk, home);
+		if (search->ended)
+			return;
+		home = tree_find(seeker->arena, tree, walk.home);
+	}
+	if (home != NULL && home->u.leaf.count > 0 && query->k < GUESS_MARKS &&
+		guess(&walk, home))
 		return;
 
 	visit(&walk, name, 0);
-	while (!encloses(name, &walk.range))
+	while (name != root && walk.in_range && !encloses(name, &walk.range))
 	{
 		visit(&walk, node_parent(name), (uint64_t) 1 << node_index(name));
 		name = node_parent(name);

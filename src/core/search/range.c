@@ -11,38 +11,39 @@
 #define MAX_LEAVES 32
 #define MAX_CANDIDATES 256
 
-/* Fewer entries than this are as quickly read as searched. */
-#define MIN_CROWD 16
+/* A batch of leaves ends once it has this many marks, so that a pause is never far. */
+#define MAX_BATCH_MARKS 2048
 
 typedef struct RegionWalk
 {
-	Seeker	   *seeker;
-	QueryRegion region;
-	bool		uses_reach;
-	double		range_reach; /* the reach that range allows for */
-	StepRange	range;		 /* around the whole query */
-	uint32_t	centre[3];	 /* a sphere's, in steps */
-	Shell		shell;		 /* that sphere, for the same reach */
-	double		start[3];	 /* a sweep's way, in steps */
-	double		way[3];
-	double		slack; /* what rounding may have done to those */
-	int			nleaves;
-	int			ncandidates;
-	NodeName	leaves[MAX_LEAVES];
-	ArenaRef	candidates[MAX_CANDIDATES + SIEVE_SLACK];
+	const Seeker *seeker;
+	const Tree	 *tree;
+	QueryRegion	  region;
+	double		  range_reach; /* the reach that range allows for */
+	StepRange	  range;	   /* around the whole query */
+	uint32_t	  centre[3];   /* a sphere's, in steps */
+	Shell		  shell;	   /* that sphere, for the same reach */
+	double		  start[3];	   /* a sweep's way, in steps */
+	double		  way[3];
+	double		  slack; /* what rounding may have done to those */
+	int			  nleaves;
+	int			  ncandidates;
+	NodeName	  leaves[MAX_LEAVES];
+	ArenaRef	  candidates[MAX_CANDIDATES + SIEVE_SLACK];
 } RegionWalk;
 
+/* Work out where in the tree an entry of at most this reach could match. */
 static void
 set_range(RegionWalk *walk, double reach)
 {
 	GeomBox box;
 
 	query_bounds(walk->seeker->query, reach, &box);
-	frame_range(&walk->seeker->tree.frame, &box, &walk->range);
+	frame_range(&walk->tree->frame, &box, &walk->range);
 	walk->range_reach = reach;
 	if (walk->region == REGION_BALL)
 		walk->shell.outer =
-			seeker_gap_for(walk->seeker, walk->seeker->query->radius + reach);
+			frame_gap_for(&walk->tree->frame, walk->seeker->query->radius + reach);
 }
 
 static uint32_t
@@ -62,7 +63,7 @@ clip_sweep(const RegionWalk *walk, NodeName name, double reach, StepRange *range
 {
 	const Seeker *seeker = walk->seeker;
 	double		  margin =
-		frame_scale(&seeker->tree.frame, geom_widen(seeker->query->radius + reach)) +
+		frame_scale(&walk->tree->frame, geom_widen(seeker->query->radius + reach)) +
 		walk->slack;
 	int	   shift = node_shift(node_level(name));
 	double enter = 0;
@@ -112,20 +113,19 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 	return &walk->range;
 }
 
-/* Test the queued entries.  If they are certain, their coordinates need no test. */
-static void
-drain_candidates(RegionWalk *walk, bool certain)
+/* Add the entries that are hits.  If they are certain, their coordinates need no test. */
+void
+range_test_entries(const Seeker *seeker, const ArenaRef *refs, int count, bool certain)
 {
-	const Seeker *seeker = walk->seeker;
-	Search		 *search = seeker->search;
-	int			  count = walk->ncandidates;
-	const Entry	 *entries[MAX_CANDIDATES];
+	Search		*search = seeker->search;
+	const Entry *entries[MAX_CANDIDATES];
 
+	CORE_ASSERT(count <= MAX_CANDIDATES);
 	for (int i = 0; i < count; i++)
 	{
-		entries[i] = arena_at(seeker->arena, walk->candidates[i]);
+		entries[i] = arena_at(seeker->arena, refs[i]);
 		__builtin_prefetch(entries[i]);
-		if (seeker->forest->state->fields != 0)
+		if (seeker->layout != 0)
 			__builtin_prefetch(entries[i] + 1);
 	}
 
@@ -142,6 +142,12 @@ drain_candidates(RegionWalk *walk, bool certain)
 	}
 	search->entries += count;
 	search->work += count;
+}
+
+static void
+drain_candidates(RegionWalk *walk, bool certain)
+{
+	range_test_entries(walk->seeker, walk->candidates, walk->ncandidates, certain);
 	walk->ncandidates = 0;
 }
 
@@ -173,6 +179,7 @@ queue_marks(RegionWalk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t lo
 
 	if (walk->region == REGION_BALL)
 		shell_place(&walk->shell, walk->centre, leaf->name);
+	walk->seeker->search->marks += nmarks;
 	walk->seeker->search->work += nmarks / 4 + 4;
 	for (uint32_t left = nmarks; left > 0;)
 	{
@@ -194,13 +201,13 @@ queue_marks(RegionWalk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t lo
 static uint32_t
 marks_in_reach(RegionWalk *walk, const TreeNode *leaf)
 {
-	const Tree		*tree = &walk->seeker->tree;
+	const Tree		*tree = walk->tree;
 	StepRange		 scratch;
 	const StepRange *range;
 	uint32_t		 low;
 	uint32_t		 high;
 
-	if (!walk->uses_reach || leaf->summary->reach <= tree_long_reach(tree) ||
+	if (!walk->seeker->uses_reach || leaf->summary->reach <= tree->long_reach ||
 		leaf->u.leaf.count < MIN_CROWD)
 		return leaf->u.leaf.count;
 	range = range_in(walk, leaf->name, leaf->summary->other_reach, &scratch);
@@ -209,25 +216,12 @@ marks_in_reach(RegionWalk *walk, const TreeNode *leaf)
 	return tree_count_long(walk->seeker->arena, tree, leaf);
 }
 
+/* Test the marks of these leaves.  The array is used up. */
 static void
-drain_leaves(RegionWalk *walk)
+sieve_leaves(RegionWalk *walk, const TreeNode **leaves, int count)
 {
-	Seeker		   *seeker = walk->seeker;
-	const TreeNode *leaves[MAX_LEAVES];
-	int				count = 0;
-	int				ninside = 0;
-
-	for (int i = 0; i < walk->nleaves; i++)
-	{
-		const TreeNode *leaf = tree_find(seeker->arena, &seeker->tree, walk->leaves[i]);
-
-		if (seeker_wants_node(seeker, leaf))
-		{
-			leaf_prefetch(seeker->arena, leaf);
-			leaves[count++] = leaf;
-		}
-	}
-	walk->nleaves = 0;
+	const Seeker *seeker = walk->seeker;
+	int			  ninside = 0;
 
 	for (int i = 0; i < count; i++)
 	{
@@ -235,7 +229,7 @@ drain_leaves(RegionWalk *walk)
 		uint32_t		 nmarks = marks_in_reach(walk, leaf);
 		StepRange		 scratch;
 		const StepRange *range = range_in(
-			walk, leaf->name, walk->uses_reach ? leaf->summary->reach : 0, &scratch);
+			walk, leaf->name, seeker->uses_reach ? leaf->summary->reach : 0, &scratch);
 		uint32_t low;
 		uint32_t high;
 
@@ -253,6 +247,73 @@ drain_leaves(RegionWalk *walk)
 			queue_marks(walk, leaves[i], leaves[i]->u.leaf.count, 0, CODE_LAST, true);
 		drain_candidates(walk, true);
 	}
+}
+
+/*
+ * Search the trees nested in a leaf.  A pile is tested as a mark would be, which spares
+ * a sweep the piles that it only passes by.
+ */
+static void
+search_nests(RegionWalk *walk, const TreeNode *leaf)
+{
+	const Seeker	*seeker = walk->seeker;
+	StepRange		 scratch;
+	const StepRange *range = range_in(
+		walk, leaf->name, seeker->uses_reach ? leaf->summary->reach : 0, &scratch);
+	uint32_t low;
+	uint32_t high;
+
+	if (range == NULL || !leaf_codes(leaf->name, range, &low, &high))
+		return;
+	for (ArenaRef ref = leaf_nests(seeker->arena, leaf); ref != ARENA_NULL;)
+	{
+		const Tree *nest = tree_at(seeker->arena, ref);
+
+		if (nest->kind != TREE_PILE ||
+			code_between(grid_spot(walk->tree, nest->frame.centre).code, low, high))
+			search_tree(seeker, nest);
+		ref = seeker->search->ended ? ARENA_NULL : nest->next;
+	}
+}
+
+/*
+ * Search the queued leaves, in batches.  A leaf with nested trees ends its batch,
+ * because searching those can pause, and so that hits come in the order of the leaves.
+ */
+static void
+drain_leaves(RegionWalk *walk)
+{
+	const Seeker *seeker = walk->seeker;
+
+	for (int next = 0; next < walk->nleaves && seeker_go_on(seeker);)
+	{
+		const TreeNode *leaves[MAX_LEAVES];
+		const TreeNode *host = NULL;
+		uint32_t		nmarks = 0;
+		int				count = 0;
+
+		while (next < walk->nleaves && host == NULL && nmarks < MAX_BATCH_MARKS)
+		{
+			const TreeNode *leaf =
+				tree_find(seeker->arena, walk->tree, walk->leaves[next++]);
+
+			if (!seeker_wants_node(seeker, leaf))
+				continue;
+			if (leaf->u.leaf.has_nests)
+				host = leaf;
+			if (leaf->u.leaf.count > 0)
+			{
+				leaf_prefetch(seeker->arena, leaf);
+				leaves[count++] = leaf;
+				nmarks += leaf->u.leaf.count;
+			}
+		}
+		if (count > 0)
+			sieve_leaves(walk, leaves, count);
+		if (host != NULL)
+			search_nests(walk, host);
+	}
+	walk->nleaves = 0;
 }
 
 /* The children that could match, for entries of at most this reach. */
@@ -278,32 +339,33 @@ children_in_range(RegionWalk *walk, NodeName name, uint64_t children, double rea
 static inline void
 queue_leaf(RegionWalk *walk, NodeName name)
 {
-	Seeker *seeker = walk->seeker;
-
 	if (walk->nleaves == MAX_LEAVES)
-	{
 		drain_leaves(walk);
-		if (seeker->search->work > SEARCH_PAUSE_WORK)
-			seeker_pause(seeker);
+	if (!walk->seeker->search->ended)
+	{
+		walk->leaves[walk->nleaves++] = name;
+		tree_prefetch(walk->seeker->arena, walk->tree, name);
 	}
-	walk->leaves[walk->nleaves++] = name;
-	tree_prefetch(seeker->arena, &seeker->tree, name);
 }
 
+/* Queue the leaves under an inner node that could match. */
 static void
 descend(RegionWalk *walk, NodeName name)
 {
-	Seeker		   *seeker = walk->seeker;
-	const TreeNode *node = tree_find(seeker->arena, &seeker->tree, name);
+	const Seeker   *seeker = walk->seeker;
+	const TreeNode *node;
 	uint64_t		children;
 
+	if (!seeker_go_on(seeker))
+		return;
+	node = tree_find(seeker->arena, walk->tree, name);
 	if (!seeker_wants_node(seeker, node))
 		return;
 
 	/* One long reach opens only its own child, not that child's siblings. */
 	children = children_in_range(walk, name, node->u.children,
-								 walk->uses_reach ? node->summary->other_reach : 0);
-	if (walk->uses_reach && node->summary->reach > node->summary->other_reach)
+								 seeker->uses_reach ? node->summary->other_reach : 0);
+	if (seeker->uses_reach && node->summary->reach > node->summary->other_reach)
 		children |= children_in_range(walk, name,
 									  node->u.children & (uint64_t) 1 << node->detail,
 									  node->summary->reach);
@@ -319,22 +381,23 @@ descend(RegionWalk *walk, NodeName name)
 	}
 }
 
+/* Search a grid that has entries. */
 void
-walk_region(Seeker *seeker)
+range_walk_grid(const Seeker *seeker, const Tree *tree)
 {
 	const MapQuery *query = seeker->query;
-	const Frame	   *frame = &seeker->tree.frame;
+	const Frame	   *frame = &tree->frame;
 	RegionWalk		walk;
 	StepRange		used;
 	NodeName		starts[COVER_NODES];
 	int				count;
 
 	walk.seeker = seeker;
-	walk.uses_reach = query_traits(query).adds_reach && (seeker->fields & ENTRY_REACH);
+	walk.tree = tree;
 	walk.region = query_traits(query).region;
 	if (walk.region == REGION_BALL)
 	{
-		seeker_centre(seeker, walk.centre);
+		frame_steps(frame, query->a, walk.centre);
 		walk.shell = (Shell){.flat = query->flat, .inner = -1};
 	}
 	walk.nleaves = 0;
@@ -347,12 +410,12 @@ walk_region(Seeker *seeker)
 		walk.slack += 1e-12 * (fabs(walk.start[i]) + fabs(walk.way[i]));
 	}
 
-	set_range(&walk,
-			  walk.uses_reach
-				  ? tree_probe(seeker->arena, &seeker->tree, NODE_ROOT)->summary->reach
-				  : 0);
+	set_range(&walk, seeker->uses_reach
+						 ? tree_get(seeker->arena, tree, tree->root)->summary->reach
+						 : 0);
 	used = walk.range;
-	tree_clip(&seeker->tree, &used);
+	if (!tree_clip(tree, &used))
+		return;
 	count = range_cover(&used, starts);
 	if (node_level(starts[0]) == 0)
 	{
@@ -362,7 +425,7 @@ walk_region(Seeker *seeker)
 	else
 	{
 		for (int i = 0; i < count; i++)
-			tree_prefetch(seeker->arena, &seeker->tree, starts[i]);
+			tree_prefetch(seeker->arena, tree, starts[i]);
 		for (int i = 0; i < count; i++)
 			descend(&walk, starts[i]);
 	}

@@ -4,6 +4,7 @@
  */
 #include "core/search/search_private.h"
 
+/* Make room for this many more hits. */
 void
 search_reserve(Search *search, size_t more)
 {
@@ -17,86 +18,60 @@ search_reserve(Search *search, size_t more)
 	search->capacity = capacity;
 }
 
-/*
- * Copy the seeker's tree from its plane.  Returns whether the other tree has
- * entries too.
- *
- * If the plane has been freed, it had no visible entry, and neither has a new
- * plane of that name.  So it does not matter what a walk finds in that one.
- */
-static bool
-seeker_load(Seeker *seeker)
-{
-	ArenaRef ref =
-		seeker->search->ended ? ARENA_NULL : plane_find(seeker->forest, seeker->plane);
-	const Plane *plane;
-
-	if (ref == ARENA_NULL)
-	{
-		seeker->tree.table = ARENA_NULL;
-		return false;
-	}
-	plane = forest_plane_at(seeker->forest, ref);
-	seeker->tree = plane->trees[seeker->side];
-	seeker->search->frame = plane->trees[plane->side].frame;
-	return plane->trees[seeker->side ^ 1].count > 0;
-}
-
+/* Search one tree, and those nested in it. */
 void
-seeker_pause(Seeker *seeker)
+search_tree(const Seeker *seeker, const Tree *tree)
 {
-	Search *search = seeker->search;
-
-	search->work = 0;
-	if (!search->ended)
-		search->ended = !search->host->pause(search);
-	(void) seeker_load(seeker);
+	if (tree->total == 0)
+		return;
+	if (tree->kind != TREE_GRID)
+		unsorted_walk(seeker, tree);
+	else if (query_traits(seeker->query).ranked)
+		nearest_walk_grid(seeker, tree);
+	else
+		range_walk_grid(seeker, tree);
 }
 
-static void
-search_plane(Search *search, const Forest *forest, const MapQuery *query,
-			 const PlaneName *plane)
+/* Search a list of trees.  One that is added during a pause has nothing visible. */
+void
+search_trees(const Seeker *seeker, ArenaRef first)
 {
-	Seeker seeker = {.search = search,
-					 .query = query,
-					 .forest = forest,
-					 .plane = plane,
-					 .layout = forest->state->fields,
-					 .arena = &forest->arena,
-					 .sieve = sieve_fastest(),
-					 .fields = query->fields & forest->state->fields};
-
-	for (bool more = true; more && seeker.side < 2; seeker.side++)
+	for (ArenaRef ref = first; ref != ARENA_NULL;
+		 ref = tree_at(seeker->arena, ref)->next)
 	{
-		more = seeker_load(&seeker);
-		if (seeker.tree.table == ARENA_NULL)
-			continue;
-		if (query_traits(query).ranked)
-			walk_nearest(&seeker);
-		else
-			walk_region(&seeker);
+		search_tree(seeker, tree_at(seeker->arena, ref));
+		if (seeker->search->ended)
+			break;
 	}
 }
 
-/* Add the hits of the query's plane or, if it names none, of every plane. */
+/*
+ * Add the hits of the query's plane or, if it names none, of every plane.  A plane that
+ * is created during a pause goes to the head of the list, and has nothing visible.
+ */
 void
 search_forest(Search *search, const Forest *forest, const MapQuery *query)
 {
-	PlaneListing listing = {0};
-	PlaneFacts	 facts;
+	unsigned fields = query->fields & forest->state->fields;
+	Seeker	 seeker = {.search = search,
+					   .query = query,
+					   .arena = &forest->arena,
+					   .sieve = sieve_fastest(),
+					   .layout = forest->state->fields,
+					   .fields = fields,
+					   .uses_reach =
+						   query_traits(query).adds_reach && (fields & ENTRY_REACH)};
+	ArenaRef ref =
+		query->plane != NULL ? plane_find(forest, query->plane) : forest->state->planes;
 
-	if (query->plane != NULL)
+	CORE_ASSERT(query->radius >= 0 && (query->k > 0 || !query_traits(query).ranked));
+	while (ref != ARENA_NULL && !search->ended)
 	{
-		search_plane(search, forest, query, query->plane);
-		return;
-	}
-	while (!search->ended && forest_next_plane(forest, &listing, &facts))
-	{
-		search_plane(search, forest, query, &facts.name);
-		if (++search->work > SEARCH_PAUSE_WORK && !search->ended)
-		{
-			search->work = 0;
-			search->ended = !search->host->pause(search);
-		}
+		const Plane *plane = forest_plane_at(forest, ref);
+
+		search->frame = plane_main_tree(forest, plane)->frame;
+		search_trees(&seeker, plane->trees);
+		search->work += 4;
+		ref = query->plane == NULL && seeker_go_on(&seeker) ? plane->next : ARENA_NULL;
 	}
 }

@@ -23,7 +23,8 @@ typedef struct SearchHost
 
 	/*
 	 * Called every so often.  The forest may change meanwhile, except by
-	 * forest_tend() and by removing visible entries.  False ends the search.
+	 * forest_tend() and by removing visible entries.  False ends the search, which
+	 * then reads the forest no more.
 	 */
 	bool (*pause)(Search *search);
 } SearchHost;
@@ -36,8 +37,9 @@ struct Search
 	Hit				 *hits;	   /* in no order */
 	size_t			  count;
 	size_t			  capacity;
-	Frame			  frame;   /* of the last plane read */
+	Frame			  frame;   /* the main frame of the last plane read */
 	uint64_t		  nodes;   /* visited */
+	uint64_t		  marks;   /* sieved */
 	uint64_t		  entries; /* read */
 	uint64_t		  work;	   /* since the last pause */
 	bool			  ended;   /* by pause */

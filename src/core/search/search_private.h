@@ -1,39 +1,58 @@
 /*
  * search_private.h
  *		What the region walk and the nearest walk share.
+ *
+ * Across a pause, a walk may keep pointers to trees and planes, and the names of nodes,
+ * but no pointer to a node or a mark.  After anything that can pause, it must look at
+ * search->ended before it reads the forest again.
  */
 #ifndef PLANETREE_SEARCH_PRIVATE_H
 #define PLANETREE_SEARCH_PRIVATE_H
 
 #include "core/search/search.h"
 #include "core/search/sieve.h"
+#include "core/trees/forest_private.h"
 
 /* Marks and entries read between pauses: some tens of microseconds. */
 #define SEARCH_PAUSE_WORK 4096
 
-/* A place in a search.  Across a pause, keep node names and no pointers. */
+/* What stays the same throughout one search of one forest. */
 typedef struct Seeker
 {
-	Search			*search;
-	const MapQuery	*query;
-	const Forest	*forest;
-	const Arena		*arena;
-	const Sieve		*sieve;
-	unsigned		 fields; /* those of the query's that the forest has */
-	unsigned		 layout; /* all that the forest has */
-	const PlaneName *plane;
-	int				 side;
-	Tree			 tree; /* a copy; empty once the search must end */
+	Search		   *search;
+	const MapQuery *query;
+	const Arena	   *arena;
+	const Sieve	   *sieve;
+	unsigned		layout;		/* the optional fields that the forest has */
+	unsigned		fields;		/* those of them that the query reads */
+	bool			uses_reach; /* does an entry's reach add to the radius? */
 } Seeker;
 
+/* Pause if enough work has been done.  Returns whether the search goes on. */
+static inline bool
+seeker_go_on(const Seeker *seeker)
+{
+	Search *search = seeker->search;
+
+	if (search->work > SEARCH_PAUSE_WORK && !search->ended)
+	{
+		search->work = 0;
+		search->ended = !search->host->pause(search);
+	}
+	return !search->ended;
+}
+
+/* Count a visit to a node.  False if there is none, or the mask rules it out. */
 static inline bool
 seeker_wants_node(const Seeker *seeker, const TreeNode *node)
 {
 	seeker->search->nodes++;
+	seeker->search->work += 2;
 	return node != NULL && (!(seeker->fields & ENTRY_LAYERS) ||
 							(node->summary->layers & seeker->query->mask) != 0);
 }
 
+/* Does an entry pass the mask and the exclusion? */
 static inline bool
 seeker_wants_entry(const Seeker *seeker, const Entry *entry)
 {
@@ -95,22 +114,22 @@ leaf_codes(NodeName leaf, const StepRange *range, uint32_t *low, uint32_t *high)
  * points closer.  The factor covers the sieve's float arithmetic.
  */
 static inline float
-seeker_gap_for(const Seeker *seeker, double distance)
+frame_gap_for(const Frame *frame, double distance)
 {
-	double steps =
-		(frame_scale(&seeker->tree.frame, geom_widen(distance)) + 1.75) * (1 + 1e-6);
+	double steps = (frame_scale(frame, geom_widen(distance)) + 1.75) * (1 + 1e-6);
 
 	return steps < 1e9 ? (float) (steps * steps) : INFINITY;
 }
 
-/* The steps of the query's centre. */
+/* The steps of a point. */
 static inline void
-seeker_centre(const Seeker *seeker, uint32_t centre[3])
+frame_steps(const Frame *frame, const double pos[3], uint32_t steps[3])
 {
 	for (int i = 0; i < 3; i++)
-		centre[i] = frame_step(&seeker->tree.frame, i, seeker->query->a[i]);
+		steps[i] = frame_step(frame, i, pos[i]);
 }
 
+/* Count a shell's centre from the low corner of this leaf. */
 static inline void
 shell_place(Shell *shell, const uint32_t centre[3], NodeName leaf)
 {
@@ -128,12 +147,26 @@ leaf_prefetch(const Arena *arena, const TreeNode *leaf)
 
 	for (uint32_t i = 0; i < count; i += 8)
 		__builtin_prefetch(marks + i);
-	__builtin_prefetch(marks + count - 1);
+	__builtin_prefetch(marks + count - (count > 0));
 }
 
+/* search.c */
 extern void search_reserve(Search *search, size_t more);
-extern void seeker_pause(Seeker *seeker);
-extern void walk_region(Seeker *seeker);
-extern void walk_nearest(Seeker *seeker);
+extern void search_tree(const Seeker *seeker, const Tree *tree);
+extern void search_trees(const Seeker *seeker, ArenaRef first);
+
+/* range.c */
+extern void range_test_entries(const Seeker *seeker, const ArenaRef *refs, int count,
+							   bool certain);
+extern void range_walk_grid(const Seeker *seeker, const Tree *tree);
+
+/* nearest.c */
+extern double nearest_limit(const Seeker *seeker);
+extern void	  nearest_offer_entries(const Seeker *seeker, const ArenaRef *refs,
+									int count);
+extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
+
+/* unsorted.c */
+extern void unsorted_walk(const Seeker *seeker, const Tree *tree);
 
 #endif /* PLANETREE_SEARCH_PRIVATE_H */

@@ -1,16 +1,24 @@
 /*
  * compact.c
- *		Gathering a forest's entries into fewer chunks.
+ *		Gathering what a forest holds into fewer chunks.
  *
- * A chunk goes back only when it is empty.  After a long snapshot or a large
- * DELETE, a few rows that never move again could keep every chunk for good.  So
- * once a forest is mostly holes, each entry is entered afresh, a few at a time.
- * The arena puts the copies in its fullest chunks, and the others drain.
+ * A chunk goes back only when it is empty.  After a long snapshot or a large DELETE, a
+ * few rows that never move again could keep every chunk for good.  So once a forest is
+ * mostly holes, a pass moves its entries, marks and nodes out of the sparse chunks.
+ *
+ * A removal shrinks what it leaves too large, but only if there is room at once.  The
+ * pass shrinks whatever was left, and unlike a removal it can ask for room.
  */
-#include "core/trees/forest.h"
+#include "core/trees/forest_private.h"
 
 /* Partly filled chunks account for this much in any forest. */
 #define MIN_HOLES ((size_t) 2 * 1024 * 1024)
+
+/* Too little excess to be worth a pass, however small the forest. */
+#define MIN_EXCESS ((size_t) 16 * 1024)
+
+/* What finding the next plane costs, in entries moved. */
+#define PLANE_COST 8
 
 static size_t
 holes(const ForestState *state)
@@ -18,48 +26,122 @@ holes(const ForestState *state)
 	return state->arena.reserved_bytes - state->arena.live_bytes;
 }
 
-/* Is a pass under way, or worth starting? */
+/*
+ * Is a pass under way, or worth starting?  Not for the holes that the last one left,
+ * unless the forest has shrunk since that one began.
+ */
 bool
 compaction_is_due(const ForestState *state)
 {
-	return state->compaction.blocks_left > 0 ||
-		   (state->may_compact && state->npages > 0 &&
-			holes(state) >
-				2 * (state->arena.live_bytes + state->compaction.holes_left) +
-					MIN_HOLES);
+	size_t live = state->arena.live_bytes;
+	size_t left =
+		live > state->compaction.live_bytes / 4 * 3 ? state->compaction.holes_left : 0;
+
+	return state->compaction.running ||
+		   (state->may_compact && (holes(state) > live + 2 * left + MIN_HOLES ||
+								   state->arena.excess_bytes > live / 16 + MIN_EXCESS));
 }
 
-/* Take a pass about budget entries further.  False means that room ran out. */
+/* Move a block's stray entries.  False if there is no room. */
+static bool
+compact_block(Forest *forest, uint32_t block, int64_t *budget)
+{
+	Arena		   *arena = &forest->arena;
+	const TidArray *entries;
+	ArenaRef	   *slot;
+
+	if (!tid_compact(arena, &forest->state->tids, block))
+		return false;
+	entries = tid_block(arena, &forest->state->tids, block);
+	for (uint16_t offset = 0; (slot = tid_slot(arena, entries, offset)) != NULL;
+		 offset++)
+	{
+		const Entry *entry;
+		const Tree	*tree;
+
+		*budget -= offset % 16 == 0;
+		if (*slot == ARENA_NULL || !arena_is_stray(arena, *slot))
+			continue;
+		if (!arena_gather(arena, slot))
+			return false;
+		entry = arena_at(arena, *slot);
+		tree = tree_at(arena, entry->tree);
+		leaf_marks(arena,
+				   tree_get(arena, tree, entry_leaf(tree, entry)))[entry_index(entry)]
+			.entry = *slot;
+		(*budget)--;
+	}
+	return true;
+}
+
+typedef struct Compactor
+{
+	Forest *forest;
+	bool	out_of_room;
+} Compactor;
+
+static bool
+compact_node(Tourist *tourist, ArenaRef ref, TreeNode *node)
+{
+	Compactor *compactor = tourist->context;
+	Arena	  *arena = &compactor->forest->arena;
+	Tree	  *tree = tree_at(arena, ref);
+	size_t	   live_bytes = arena->state->live_bytes;
+
+	compactor->out_of_room =
+		(node_level(node->name) == 0 && !tree_compact_leaf(arena, node)) ||
+		!table_compact(arena, &tree->table, node->name);
+	plane_charge(compactor->forest, tree->plane, live_bytes);
+	return !compactor->out_of_room;
+}
+
+/* Take a pass about budget entries further, if one is due.  False if out of room. */
 bool
 compaction_advance(Forest *forest, int64_t budget)
 {
 	ForestState *state = forest->state;
-	Compaction	*compaction = &state->compaction;
+	Compaction	*pass = &state->compaction;
+	Compactor	 compactor = {forest, false};
+	Tourist		 tourist = {.arena = &forest->arena,
+							.tour = &pass->tour.trees,
+							.budget = budget,
+							.visit = compact_node,
+							.context = &compactor,
+							.damage = DAMAGE_NONE};
 
-	if (holes(state) < compaction->holes_left)
-		compaction->holes_left = holes(state);
-	if (compaction->blocks_left == 0 && compaction_is_due(state))
-		compaction->blocks_left = state->npages;
-
-	while (compaction->blocks_left > 0 && budget-- > 0)
+	if (!compaction_is_due(state))
+		return true;
+	if (!pass->running)
 	{
-		uint32_t		block = (uint32_t) compaction->blocks_left - 1;
-		const ArenaRef *slot;
+		*pass = (Compaction){.running = true, .live_bytes = state->arena.live_bytes};
+		state->arena.excess_bytes = 0;
+	}
 
-		for (uint16_t offset = 0;
-			 (slot = forest_tid_slot(forest, block, offset)) != NULL; offset++)
+	for (; tourist.budget > 0 && pass->block < state->tids.nblocks; tourist.budget--)
+	{
+		if (!compact_block(forest, (uint32_t) pass->block, &tourist.budget))
+			return false;
+		pass->block =
+			tid_next_block(&forest->arena, &state->tids, (uint32_t) pass->block);
+	}
+
+	for (; tourist.budget > 0; tourist.budget -= PLANE_COST)
+	{
+		ArenaRef ref = plane_on_tour(forest, &pass->tour);
+
+		/* A pass cannot get past damage, which is for validation to report. */
+		if (ref == ARENA_NULL || tourist.damage != DAMAGE_NONE)
 		{
-			ForestRow row;
-
-			if (*slot == ARENA_NULL)
-				continue;
-			forest_copy_row(forest, arena_at(&forest->arena, *slot), &row);
-			if (!forest_put(forest, &row))
-				return false;
-			budget--;
+			pass->running = false;
+			pass->holes_left = holes(state);
+			break;
 		}
-		if (--compaction->blocks_left == 0)
-			compaction->holes_left = holes(state);
+		if (!plane_compact(forest, forest_plane_at(forest, ref)))
+			return false;
+		pass->tour.inside =
+			!tour_plane(&tourist, ref, forest_plane_at(forest, ref)->trees);
+		if (compactor.out_of_room)
+			return false;
 	}
 	return true;
 }

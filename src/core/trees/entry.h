@@ -38,9 +38,8 @@ typedef struct Entry
 	uint16_t offset;
 	bool	 null_id : 1;
 	bool	 null_stamp : 1;
-	uint8_t	 side; /* which of its plane's two trees holds it */
-	ArenaRef plane;
-	uint32_t slot; /* where in its leaf */
+	ArenaRef tree; /* the one that holds its mark */
+	uint32_t slot; /* where that mark is; see entry_index() and entry_leaf() */
 } Entry;
 
 /* The size of an entry that has these optional fields. */

@@ -35,7 +35,7 @@ range_cover(const StepRange *range, NodeName names[COVER_NODES])
 	return count;
 }
 
-/* The child indexes from the root down.  Paths sort in depth-first order. */
+/* The child indexes from the root down.  Paths sort depth first, in Morton order. */
 uint64_t
 node_path(NodeName leaf)
 {
@@ -46,6 +46,7 @@ node_path(NodeName leaf)
 	return path;
 }
 
+/* Is a point within the extent, at most a quarter beyond it, or farther? */
 FrameClass
 frame_classify(const Frame *frame, const double pos[3])
 {

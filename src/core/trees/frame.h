@@ -2,8 +2,8 @@
  * frame.h
  *		From coordinates to cells, and the names of nodes.
  *
- * A frame lays 65536 cells on each axis, and 512 steps on each cell.  Items and
- * query bounds go through the one monotonic frame_step(), so a comparison of
+ * A frame quantizes coordinates: it lays 65536 cells on each axis, and 512 steps on
+ * each cell.  Items and query bounds go through the one monotonic frame_step(), so a comparison of
  * steps never loses an item, whatever the rounding.
  */
 #ifndef PLANETREE_FRAME_H
@@ -116,6 +116,7 @@ node_shift(int level)
 	return FRAME_STEP_BITS + 2 * level;
 }
 
+/* Which of its parent's 64 children a node is. */
 static inline unsigned
 node_index(NodeName name)
 {
@@ -135,6 +136,17 @@ node_child(NodeName name, unsigned index)
 		   (name & 0x3fff3fff3fff) << 2;
 }
 
+/* The node of this level that holds another node, which is not above that level. */
+static inline NodeName
+node_ancestor(NodeName name, int level)
+{
+	int shift = 2 * (level - node_level(name));
+
+	return node_name(level, node_axis(name, 0) >> shift, node_axis(name, 1) >> shift,
+					 node_axis(name, 2) >> shift);
+}
+
+/* The leaf for the cell that holds a point. */
 static inline NodeName
 frame_leaf(const Frame *frame, const double pos[3])
 {
@@ -170,6 +182,7 @@ node_touched(NodeName name, const StepRange *range)
 	return mask;
 }
 
+/* The most nodes that a search starts from. */
 #define COVER_NODES 12
 
 extern int range_nodes(const StepRange *range, int level, NodeName *names, int most);

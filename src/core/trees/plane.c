@@ -1,18 +1,13 @@
 /*
  * plane.c
  *		A forest's planes, by name.
+ *
+ * The table of planes is a NodeTable, whose keys are hashes of their names.  Planes
+ * are also on one list, which a search of them all follows.
  */
-#include "core/trees/forest.h"
+#include "core/trees/forest_private.h"
 
 #include <string.h>
-
-#define MIN_BUCKETS 8
-
-/* Changes to a new plane before its frame is first reviewed. */
-#define FIRST_REVIEW 16
-
-/* So wide that every legal coordinate falls in the cell around the origin. */
-#define ONE_CELL_EXTENT (GEOM_MAX_COORDINATE * 8 * FRAME_HALF_CELLS)
 
 /* False if no plane can have this name. */
 bool
@@ -25,190 +20,160 @@ plane_name_set(PlaneName *name, const char *bytes, size_t length)
 	return true;
 }
 
-bool
-plane_name_equal(const PlaneName *a, const PlaneName *b)
+/* The FNV-1a hash, folded to the 52 bits of a node's name. */
+static NodeName
+key_of(const PlaneName *name)
 {
-	return a->length == b->length && memcmp(a->bytes, b->bytes, a->length) == 0;
-}
-
-static ArenaRef *
-bucket_at(const Forest *forest, uint32_t index)
-{
-	return (ArenaRef *) arena_at(&forest->arena, forest->state->buckets) + index;
-}
-
-/* By the FNV-1a hash. */
-static uint32_t
-hash_of(const PlaneName *name)
-{
-	uint32_t hash = 2166136261U;
+	uint64_t hash = 0xcbf29ce484222325;
 
 	for (int i = 0; i < name->length; i++)
-		hash = (hash ^ (uint8_t) name->bytes[i]) * 16777619U;
-	return (hash ^ hash >> 16) * 0x9e3779b1U;
+		hash = (hash ^ (uint8_t) name->bytes[i]) * 0x100000001b3;
+	return (hash ^ hash >> 52) & (((NodeName) 1 << 52) - 1);
 }
 
-/* Buckets are in the order of their hashes, however many they are. */
-static uint32_t
-bucket_of(const Forest *forest, const PlaneName *name)
-{
-	return (uint32_t) ((uint64_t) hash_of(name) * forest->state->nbuckets >> 32);
-}
-
-static void
-link_plane(const Forest *forest, ArenaRef ref)
-{
-	Plane	 *plane = forest_plane_at(forest, ref);
-	ArenaRef *bucket = bucket_at(forest, bucket_of(forest, &plane->name));
-
-	plane->next = *bucket;
-	*bucket = ref;
-}
-
-static bool
-resize_buckets(Forest *forest, uint32_t count)
-{
-	ForestState *state = forest->state;
-	ArenaRef	 old = state->buckets;
-	uint32_t	 old_count = state->nbuckets;
-	ArenaRef	 buckets = arena_alloc_zero(&forest->arena, count * sizeof(ArenaRef));
-
-	if (buckets == ARENA_NULL)
-		return false;
-	state->buckets = buckets;
-	state->nbuckets = count;
-	for (uint32_t i = 0; i < old_count; i++)
-	{
-		ArenaRef ref = ((ArenaRef *) arena_at(&forest->arena, old))[i];
-
-		while (ref != ARENA_NULL)
-		{
-			ArenaRef next = forest_plane_at(forest, ref)->next;
-
-			link_plane(forest, ref);
-			ref = next;
-		}
-	}
-	if (old != ARENA_NULL)
-		arena_free(&forest->arena, old);
-	return true;
-}
-
+/* As plane_find(), by way of the table. */
 ArenaRef
-plane_find(const Forest *forest, const PlaneName *name)
+plane_look_up(const Forest *forest, const PlaneName *name)
 {
-	ArenaRef ref = ARENA_NULL;
+	const TreeNode *node =
+		table_find(&forest->arena, &forest->state->names, key_of(name));
+	ArenaRef ref = node != NULL ? node->u.planes : ARENA_NULL;
 
-	if (forest->state->nplanes > 0)
-		ref = *bucket_at(forest, bucket_of(forest, name));
 	while (ref != ARENA_NULL &&
 		   !plane_name_equal(&forest_plane_at(forest, ref)->name, name))
-		ref = forest_plane_at(forest, ref)->next;
+		ref = forest_plane_at(forest, ref)->next_alike;
 	return ref;
 }
 
-/* The plane after this one, in no useful order.  ARENA_NULL starts and ends. */
-ArenaRef
-plane_next(const Forest *forest, ArenaRef ref)
+/* The tree whose frame is shown as the plane's. */
+const Tree *
+plane_main_tree(const Forest *forest, const Plane *plane)
 {
-	uint32_t index = 0;
+	const Tree *tree = tree_at(&forest->arena, plane->trees);
 
-	if (ref != ARENA_NULL)
-	{
-		const Plane *plane = forest_plane_at(forest, ref);
-
-		index = bucket_of(forest, &plane->name) + 1;
-		ref = plane->next;
-	}
-	while (ref == ARENA_NULL && index < forest->state->nbuckets)
-		ref = *bucket_at(forest, index++);
-	return ref;
+	while (tree->draining)
+		tree = tree_at(&forest->arena, tree->next);
+	return tree;
 }
 
-/* Make a plane for a first item at pos. */
+/* Its entries, visible or not. */
+uint64_t
+plane_count(const Forest *forest, const Plane *plane)
+{
+	uint64_t count = 0;
+
+	for (ArenaRef ref = plane->trees; ref != ARENA_NULL;
+		 ref = tree_at(&forest->arena, ref)->next)
+		count += tree_at(&forest->arena, ref)->total;
+	return count;
+}
+
+/*
+ * With a fixed extent, a plane is a grid from the start.  Otherwise it is a bin until
+ * it has enough items to choose a frame, and shows unit cells around its first.
+ */
+static ArenaRef
+create_first_tree(Forest *forest, ArenaRef plane, const double pos[3])
+{
+	Frame frame = {{0, 0, 0}, forest->state->fixed_extent};
+
+	if (frame.extent != 0)
+		return nest_create(forest, (TreeSite){.plane = plane}, TREE_GRID, &frame);
+	frame.extent = FRAME_DEFAULT_EXTENT;
+	for (int i = 0; i < 3; i++)
+		frame.centre[i] = pos[i] - frame.extent / (2 * FRAME_HALF_CELLS);
+	return nest_create(forest, (TreeSite){.plane = plane}, TREE_BIN, &frame);
+}
+
+/*
+ * Make a plane for a first item at pos, or return ARENA_NULL for lack of room.  If the
+ * item never comes, forest_tend() frees the plane.
+ */
 ArenaRef
 plane_create(Forest *forest, const PlaneName *name, const double pos[3])
 {
 	ForestState *state = forest->state;
-	Frame		 frame = {{0, 0, 0}, state->fixed_extent};
-	int64_t		 countdown = INT64_MAX;
-	ArenaRef	 ref;
+	Arena		*arena = &forest->arena;
+	NodeName	 key = key_of(name);
+	TreeNode	*node = table_find(arena, &state->names, key);
+	ArenaRef	 ref = arena_alloc_zero(arena, sizeof(Plane));
 	Plane		*plane;
 
-	if (state->nplanes == state->nbuckets &&
-		!resize_buckets(forest,
-						state->nbuckets > 0 ? 2 * state->nbuckets : MIN_BUCKETS))
-		return ARENA_NULL;
-	ref = arena_alloc_zero(&forest->arena, sizeof(Plane));
 	if (ref == ARENA_NULL)
 		return ARENA_NULL;
-
-	if (state->fixed_extent == 0)
+	plane = forest_plane_at(forest, ref);
+	if (create_first_tree(forest, ref, pos) == ARENA_NULL ||
+		(node == NULL && !table_reserve(arena, &state->names, &key, 1)))
 	{
-		countdown = state->loading ? 1 : FIRST_REVIEW;
-		frame.extent = state->loading ? ONE_CELL_EXTENT : FRAME_DEFAULT_EXTENT;
-		for (int i = 0; i < 3; i++)
-			frame.centre[i] = pos[i] - frame.extent / (2 * FRAME_HALF_CELLS);
+		if (plane->trees != ARENA_NULL)
+			nest_destroy(forest, plane->trees);
+		arena_free(arena, ref);
+		return ARENA_NULL;
 	}
 
-	plane = forest_plane_at(forest, ref);
+	if (node == NULL)
+		node = table_add(arena, &state->names, key);
 	plane->name = *name;
-	plane->countdown = countdown;
-	tree_init(&plane->trees[0], &frame, state->fields);
-	tree_init(&plane->trees[1], &frame, state->fields);
-	link_plane(forest, ref);
+	plane->next_alike = node->u.planes;
+	node->u.planes = ref;
+	plane->next = state->planes;
+	if (plane->next != ARENA_NULL)
+		forest_plane_at(forest, plane->next)->prev = ref;
+	state->planes = ref;
 	state->nplanes++;
 	return ref;
 }
 
-/* Free a plane that has no entries. */
+/* Free a plane whose last tree is gone. */
 void
 plane_destroy(Forest *forest, ArenaRef ref)
 {
 	ForestState *state = forest->state;
 	Plane		*plane = forest_plane_at(forest, ref);
-	ArenaRef	*link = bucket_at(forest, bucket_of(forest, &plane->name));
+	TreeNode	*node = table_get(&forest->arena, &state->names, key_of(&plane->name));
+	ArenaRef	*link = &node->u.planes;
 
+	CORE_ASSERT(plane->trees == ARENA_NULL && plane->tree_bytes == 0);
 	while (*link != ref)
-		link = &forest_plane_at(forest, *link)->next;
-	*link = plane->next;
-	plane_set_due(forest, ref, false);
-	arena_free(&forest->arena, ref);
+		link = &forest_plane_at(forest, *link)->next_alike;
+	*link = plane->next_alike;
+	if (node->u.planes == ARENA_NULL)
+		table_remove(&forest->arena, &state->names, node);
 
-	if (--state->nplanes < state->nbuckets / 4 && state->nbuckets > MIN_BUCKETS)
-		(void) resize_buckets(forest, state->nbuckets / 2);
-}
-
-/* Put a plane on the list for forest_tend(), or take it off. */
-void
-plane_set_due(Forest *forest, ArenaRef ref, bool due)
-{
-	ForestState *state = forest->state;
-	Plane		*plane = forest_plane_at(forest, ref);
-
-	if (plane->due == due)
-		return;
-	plane->due = due;
-	if (due)
-	{
-		plane->prev_due = ARENA_NULL;
-		plane->next_due = state->due;
-	}
-
-	if (plane->next_due != ARENA_NULL)
-		forest_plane_at(forest, plane->next_due)->prev_due =
-			due ? ref : plane->prev_due;
-	if (plane->prev_due != ARENA_NULL)
-		forest_plane_at(forest, plane->prev_due)->next_due = plane->next_due;
+	if (plane->next != ARENA_NULL)
+		forest_plane_at(forest, plane->next)->prev = plane->prev;
+	if (plane->prev != ARENA_NULL)
+		forest_plane_at(forest, plane->prev)->next = plane->next;
 	else
-		state->due = due ? ref : plane->next_due;
+		state->planes = plane->next;
+	if (state->recent_plane == ref)
+		state->recent_plane = ARENA_NULL;
+	arena_free(&forest->arena, ref);
+	state->nplanes--;
 }
 
-size_t
-plane_bytes(const Forest *forest, const Plane *plane)
+/* Compact the part of the table of planes that holds this one.  False if out of room. */
+bool
+plane_compact(Forest *forest, const Plane *plane)
 {
-	return arena_round(sizeof(Plane)) + plane->trees[0].bytes + plane->trees[1].bytes +
-		   plane_count(plane) * entry_size(forest->state->fields);
+	return table_compact(&forest->arena, &forest->state->names, key_of(&plane->name));
+}
+
+/* Is a plane where its name says, and where its neighbours in the list say? */
+bool
+plane_is_sound(const Forest *forest, ArenaRef ref, const PlaneListing *place)
+{
+	const Plane *plane = forest_plane_at(forest, ref);
+	const Arena *arena = &forest->arena;
+
+	return place->order == table_hash(key_of(&plane->name)) &&
+		   (plane->next == ARENA_NULL ||
+			(arena_holds(arena, plane->next, sizeof(Plane)) &&
+			 forest_plane_at(forest, plane->next)->prev == ref)) &&
+		   (plane->prev == ARENA_NULL
+				? forest->state->planes == ref
+				: arena_holds(arena, plane->prev, sizeof(Plane)) &&
+					  forest_plane_at(forest, plane->prev)->next == ref);
 }
 
 static bool
@@ -222,40 +187,91 @@ listed_before(const PlaneListing *a, const PlaneListing *b)
 }
 
 /*
- * Describe the next plane that has entries, or return false at the end.  The forest
- * may change in any way between calls.  The order depends on the names alone, so no
- * name comes twice, and no plane that lasts throughout is missed.
+ * The first plane after a place in the listing, or also at it if inclusive; the place
+ * becomes that plane's.  ARENA_NULL at the end.  Damaged links are not followed.
+ */
+static ArenaRef
+plane_after(const Forest *forest, PlaneListing *listing, bool inclusive)
+{
+	const Arena	   *arena = &forest->arena;
+	uint64_t		from = listing->order;
+	const TreeNode *node;
+
+	while ((node = table_next_warily(arena, &forest->state->names, from)) != NULL)
+	{
+		ArenaRef	 best = ARENA_NULL;
+		ArenaRef	 ref = node->u.planes;
+		PlaneListing least;
+
+		from = table_hash(node->name);
+		for (uint32_t i = 0;
+			 i < forest->state->nplanes && arena_holds(arena, ref, sizeof(Plane)); i++)
+		{
+			PlaneListing place = {from, forest_plane_at(forest, ref)->name};
+
+			if (place.name.length <= GEOM_MAX_PLANE_NAME &&
+				(inclusive ? !listed_before(&place, listing)
+						   : listed_before(listing, &place)) &&
+				(best == ARENA_NULL || listed_before(&place, &least)))
+			{
+				best = ref;
+				least = place;
+			}
+			ref = forest_plane_at(forest, ref)->next_alike;
+		}
+		if (best != ARENA_NULL)
+		{
+			*listing = least;
+			return best;
+		}
+		if (from++ == UINT64_MAX)
+			break;
+	}
+	return ARENA_NULL;
+}
+
+/* The next plane in the listing, with or without entries, or ARENA_NULL. */
+ArenaRef
+plane_next(const Forest *forest, PlaneListing *listing)
+{
+	return plane_after(forest, listing, false);
+}
+
+/*
+ * The plane that a tour of the forest is in, or ARENA_NULL once it has been through
+ * them all.  When it has finished that plane, the caller clears tour->inside.
+ */
+ArenaRef
+plane_on_tour(const Forest *forest, ForestTour *tour)
+{
+	PlaneListing last = tour->listing;
+	ArenaRef	 ref = plane_after(forest, &tour->listing, tour->inside);
+
+	if (listed_before(&last, &tour->listing))
+		tour->trees.stops[0] = (TourStop){0};
+	tour->inside = ref != ARENA_NULL;
+	return ref;
+}
+
+/*
+ * Describe the next plane, or return false at the end.  The forest may change in any
+ * way between calls.  The order depends on the names alone, so no name comes twice,
+ * and no plane that lasts throughout is missed.  A plane that has lost its last entry
+ * is listed, with a count of 0, until forest_tend() frees it.
  */
 bool
 forest_next_plane(const Forest *forest, PlaneListing *listing, PlaneFacts *facts)
 {
-	uint32_t nbuckets = forest->state->nbuckets;
+	ArenaRef	 ref = plane_next(forest, listing);
+	const Plane *plane;
 
-	for (uint32_t i = (uint32_t) (listing->order * nbuckets >> 32); i < nbuckets; i++)
-	{
-		const Plane *best = NULL;
-		PlaneListing least;
-
-		for (ArenaRef ref = *bucket_at(forest, i); ref != ARENA_NULL;
-			 ref = forest_plane_at(forest, ref)->next)
-		{
-			const Plane *plane = forest_plane_at(forest, ref);
-			PlaneListing place = {hash_of(&plane->name), plane->name};
-
-			if (listed_before(listing, &place) &&
-				(best == NULL || listed_before(&place, &least)))
-			{
-				best = plane;
-				least = place;
-			}
-		}
-		if (best != NULL)
-		{
-			*listing = least;
-			*facts = (PlaneFacts){best->name, best->trees[best->side].frame,
-								  plane_count(best), plane_bytes(forest, best)};
-			return true;
-		}
-	}
-	return false;
+	if (ref == ARENA_NULL)
+		return false;
+	plane = forest_plane_at(forest, ref);
+	facts->name = plane->name;
+	facts->frame = plane_main_tree(forest, plane)->frame;
+	facts->count = plane_count(forest, plane);
+	facts->bytes = arena_round(sizeof(Plane)) + plane->tree_bytes +
+				   facts->count * arena_round(entry_size(forest->state->fields));
+	return true;
 }

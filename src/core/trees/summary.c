@@ -8,6 +8,7 @@
 
 #include <float.h>
 
+/* The tightest bounds on one entry.  Its reach is rounded up to a float. */
 NodeSummary
 summary_of_entry(const Tree *tree, const Entry *entry)
 {
@@ -28,8 +29,19 @@ summary_of_entry(const Tree *tree, const Entry *entry)
 	return summary;
 }
 
+/* What a nested tree adds to its host leaf. */
+NodeSummary
+summary_of_tree(const Arena *arena, const Tree *tree)
+{
+	const TreeNode *root = tree_find(arena, tree, tree->root);
+
+	if (root == NULL)
+		return (NodeSummary){0, 0, 0};
+	return (NodeSummary){root->summary->layers, root->summary->reach, 0};
+}
+
 /*
- * Widen a node's summary by that of a child or, in a leaf, of an entry.
+ * Widen a node's summary by that of a child or, in a leaf, of an entry or a nested tree.
  * Returns whether the change matters to its parent.
  */
 static bool
@@ -59,17 +71,23 @@ absorb(TreeNode *node, unsigned index, const NodeSummary *part)
 	return widened;
 }
 
-/* Widen the summaries from a leaf up, after it gained an entry. */
+/* Widen a node's summary by that of a new child. */
 void
-summary_widen(const Arena *arena, const Tree *tree, TreeNode *node, const Entry *entry)
+summary_adopt(TreeNode *parent, const TreeNode *child)
 {
-	NodeSummary part = summary_of_entry(tree, entry);
-	unsigned	index = 0;
+	(void) absorb(parent, node_index(child->name), child->summary);
+}
 
-	while (absorb(node, index, &part) && node->name != NODE_ROOT)
+/* Widen the summaries from a leaf up to its tree's root, after the leaf gained a part. */
+void
+summary_widen(const Arena *arena, const Tree *tree, TreeNode *node, NodeSummary part)
+{
+	unsigned index = 0;
+
+	while (absorb(node, index, &part) && node->name != tree->root)
 	{
 		index = node_index(node->name);
-		node = tree_probe(arena, tree, node_parent(node->name));
+		node = tree_get(arena, tree, node_parent(node->name));
 	}
 }
 
@@ -87,6 +105,13 @@ summarize(const Arena *arena, const Tree *tree, TreeNode *node)
 	uint32_t	 marks = is_leaf ? node->u.leaf.count : 0;
 
 	*summary = (NodeSummary){0, 0, 0};
+	for (ArenaRef ref = is_leaf ? leaf_nests(arena, node) : ARENA_NULL;
+		 ref != ARENA_NULL; ref = tree_at(arena, ref)->next)
+	{
+		NodeSummary part = summary_of_tree(arena, tree_at(arena, ref));
+
+		(void) absorb(node, 0, &part);
+	}
 	while (children != 0 || marks > 0)
 	{
 		if (is_leaf)
@@ -102,7 +127,7 @@ summarize(const Arena *arena, const Tree *tree, TreeNode *node)
 
 			(void) absorb(
 				node, index,
-				tree_probe(arena, tree, node_child(node->name, index))->summary);
+				tree_get(arena, tree, node_child(node->name, index))->summary);
 			children &= children - 1;
 		}
 		if (summary->layers == old.layers && summary->reach == old.reach &&
@@ -112,17 +137,17 @@ summarize(const Arena *arena, const Tree *tree, TreeNode *node)
 }
 
 /*
- * Tighten the summaries from a node up, after it lost a part.
+ * Tighten the summaries from a node up to its tree's root, after it lost a part.
  *
- * A pile of n entries is summarized again on only one in n / 64 removals, or
- * emptying it could take quadratic time.  In between, its bounds are loose.
+ * A leaf of n > 256 entries is summarized again on only one in n / 64 removals, which
+ * bounds the average cost of a removal.  In between, its bounds are loose.
  */
 void
 summary_tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary lost)
 {
 	for (;; name = node_parent(name))
 	{
-		TreeNode   *node = tree_probe(arena, tree, name);
+		TreeNode   *node = tree_get(arena, tree, name);
 		NodeSummary old = node->summary[0];
 		bool		is_leaf = node_level(name) == 0;
 		uint32_t	count = node->u.leaf.count;
@@ -138,7 +163,7 @@ summary_tighten(const Arena *arena, const Tree *tree, NodeName name, NodeSummary
 			return;
 
 		summarize(arena, tree, node);
-		if (name == NODE_ROOT)
+		if (name == tree->root)
 			return;
 		lost.layers = old.layers & ~node->summary->layers;
 		lost.reach = node->summary->reach < old.reach ? old.reach : 0;

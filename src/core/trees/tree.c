@@ -1,159 +1,140 @@
 /*
  * tree.c
- *		Insertion into and removal from the 64-way tree.
+ *		Insertion into and removal from one tree.
  *
  * Both go straight to the leaf.  Ancestors change only when a leaf appears or
  * empties, or its summary changes.  An insertion gets its memory before it
- * changes anything, and a removal needs none.
+ * changes any content, and a removal needs none.
  */
 #include "core/trees/tree.h"
 
 #include "core/trees/summary.h"
 
-/* Half of this holds the nine nodes over one entry. */
-#define MIN_TABLE_BITS 5
+/* The marks in a full leaf of a pile or a bin, and the numbers of those leaves. */
+#define NUMBERED_LEAF_MARKS 128
+#define LAST_LEAF_NUMBER (UINT32_MAX >> LEAF_INDEX_BITS)
 
-void
-tree_init(Tree *tree, const Frame *frame, unsigned fields)
-{
-	fields &= ENTRY_LAYERS | ENTRY_REACH;
-	*tree = (Tree){.frame = *frame,
-				   .bottom = UINT16_MAX,
-				   .slot_bits = fields != 0 ? 5 : 4,
-				   .fields = (uint8_t) fields};
-}
-
-static size_t
-table_size(const Tree *tree)
-{
-	return tree->table == ARENA_NULL
-			   ? 0
-			   : (size_t) 1 << (tree->table_bits + tree->slot_bits);
-}
-
-static void
-copy_node(const Tree *tree, TreeNode *to, const TreeNode *from)
-{
-	*to = *from;
-	if (tree->fields != 0)
-		to->summary[0] = from->summary[0];
-}
-
+/* Give a leaf room for about a quarter more than count marks. */
 static bool
-resize_table(Arena *arena, Tree *tree, int bits)
+resize_leaf(Arena *arena, TreeNode *leaf, size_t count)
 {
-	Tree	 old = *tree;
-	ArenaRef table = arena_alloc_zero(arena, (size_t) 1 << (bits + tree->slot_bits));
-
-	if (table == ARENA_NULL)
-		return false;
-	tree->table = table;
-	tree->table_bits = (uint8_t) bits;
-	tree->bytes += table_size(tree) - table_size(&old);
-	if (old.table == ARENA_NULL)
-		return true;
-
-	for (size_t slot = 0; slot < (size_t) 1 << old.table_bits; slot++)
-	{
-		const TreeNode *node = tree_slot(arena, &old, slot);
-
-		if (node->u.children != 0)
-			copy_node(tree, tree_probe(arena, tree, node->name), node);
-	}
-	arena_free(arena, old.table);
-	return true;
-}
-
-static void
-claim_slot(Tree *tree, TreeNode *node, NodeName name)
-{
-	node->name = name;
-	node->detail = 0;
-	if (tree->fields != 0)
-		node->summary[0] = (NodeSummary){0, 0, 0};
-	tree->nodes++;
-}
-
-/* Free a slot, and close the gap in its run so that no tombstone is needed. */
-static void
-vacate_slot(const Arena *arena, Tree *tree, const TreeNode *node)
-{
-	size_t last = ((size_t) 1 << tree->table_bits) - 1;
-	size_t gap = (size_t) ((const char *) node - (char *) tree_slot(arena, tree, 0)) >>
-				 tree->slot_bits;
-
-	for (size_t slot = (gap + 1) & last;; slot = (slot + 1) & last)
-	{
-		const TreeNode *next = tree_slot(arena, tree, slot);
-
-		if (next->u.children == 0)
-			break;
-		if (((slot - tree_home(tree, next->name)) & last) >= ((slot - gap) & last))
-		{
-			copy_node(tree, tree_slot(arena, tree, gap), next);
-			gap = slot;
-		}
-	}
-	tree_slot(arena, tree, gap)->u.children = 0;
-	tree->nodes--;
-}
-
-/* Give a leaf room for a quarter more than count, or half more for a growing pile. */
-static bool
-resize_leaf(Arena *arena, Tree *tree, TreeNode *leaf, size_t count)
-{
-	size_t spare = count > leaf_capacity(leaf) && count > 4096 ? count / 2 : count / 4;
-	size_t size = (count + spare + 1) * sizeof(Mark);
+	size_t	 room = count + count / 4 + 1;
+	size_t	 size = (room <= LEAF_MAX_MARKS ? room : LEAF_MAX_MARKS + 1) * sizeof(Mark);
+	ArenaRef nests = leaf_nests(arena, leaf);
 	ArenaRef marks = arena_resize(arena, leaf->u.leaf.marks, size,
 								  leaf->u.leaf.count * sizeof(Mark));
 
 	if (marks == ARENA_NULL)
 		return false;
-	tree->bytes += arena_round(size) - arena_class_size(leaf->detail);
 	leaf->u.leaf.marks = marks;
 	leaf->detail = arena_class_of(size);
+	if (leaf->u.leaf.has_nests)
+		*leaf_nest_link(arena, leaf) = nests;
 	return true;
 }
 
-static TreeNode *
-create_leaf(Arena *arena, Tree *tree, NodeName name)
+static bool
+leaf_is_oversized(const TreeNode *leaf)
 {
-	size_t	  size = 2 * sizeof(Mark);
-	ArenaRef  marks = arena_alloc(arena, size);
+	return leaf_capacity(leaf) >= 2 * (size_t) leaf->u.leaf.count + 2;
+}
+
+/* Shrink a leaf's marks, or move them out of a sparse chunk.  False if out of room. */
+bool
+tree_compact_leaf(Arena *arena, TreeNode *leaf)
+{
+	if (leaf_is_oversized(leaf))
+		return resize_leaf(arena, leaf, leaf->u.leaf.count);
+	return arena_gather(arena, &leaf->u.leaf.marks);
+}
+
+/* Add nodes above the root until it covers this leaf.  False if out of room. */
+static bool
+raise_root(Arena *arena, Tree *tree, NodeName leaf)
+{
+	while (node_ancestor(leaf, node_level(tree->root)) != tree->root)
+	{
+		NodeName  name = node_parent(tree->root);
+		TreeNode *node;
+
+		if (!table_reserve(arena, &tree->table, &name, 1))
+			return false;
+		node = table_add(arena, &tree->table, name);
+		node->u.children = (uint64_t) 1 << node_index(tree->root);
+		if (tree->table.summarized)
+			summary_adopt(node, tree_get(arena, tree, tree->root));
+		tree->root = name;
+	}
+	return true;
+}
+
+/* Make an empty leaf and the ancestors that it lacks.  NULL if out of room. */
+static TreeNode *
+create_leaf(Arena *arena, Tree *tree, NodeName name, size_t room)
+{
+	bool	  is_first = tree_is_vacant(tree);
+	NodeName  missing[NODE_ROOT_LEVEL + 1] = {name};
+	int		  count = 1;
+	ArenaRef  marks;
 	TreeNode *leaf;
 
+	if (!is_first && !raise_root(arena, tree, name))
+		return NULL;
+	while (!is_first && tree_find(arena, tree, node_parent(missing[count - 1])) == NULL)
+	{
+		missing[count] = node_parent(missing[count - 1]);
+		count++;
+	}
+	marks = arena_alloc(arena, room * sizeof(Mark));
 	if (marks == ARENA_NULL)
 		return NULL;
-	if (((size_t) tree->nodes + NODE_ROOT_LEVEL + 1) * 2 > (size_t) 1
-															   << tree->table_bits &&
-		!resize_table(arena, tree,
-					  tree->table == ARENA_NULL ? MIN_TABLE_BITS
-												: tree->table_bits + 1))
+	if (!table_reserve(arena, &tree->table, missing, count))
 	{
 		arena_free(arena, marks);
 		return NULL;
 	}
 
-	leaf = tree_probe(arena, tree, name);
-	claim_slot(tree, leaf, name);
-	leaf->detail = arena_class_of(size);
+	if (is_first)
+		tree->root = name;
+	else
+		tree_get(arena, tree, node_parent(missing[count - 1]))->u.children |=
+			(uint64_t) 1 << node_index(missing[count - 1]);
+	for (int i = 1; i < count; i++)
+		table_add(arena, &tree->table, missing[i])->u.children =
+			(uint64_t) 1 << node_index(missing[i - 1]);
+	leaf = table_add(arena, &tree->table, name);
+	leaf->detail = arena_class_of(room * sizeof(Mark));
 	leaf->u.leaf.marks = marks;
-	tree->bytes += size;
-	if (node_axis(name, 2) < tree->bottom)
-		tree->bottom = (uint16_t) node_axis(name, 2);
-	if (node_axis(name, 2) > tree->top)
-		tree->top = (uint16_t) node_axis(name, 2);
 
-	for (bool is_new = true; is_new && name != NODE_ROOT; name = node_parent(name))
+	for (int i = 0; i < 3; i++)
 	{
-		TreeNode *parent = tree_probe(arena, tree, node_parent(name));
+		uint16_t cell = (uint16_t) node_axis(name, i);
 
-		is_new = parent->u.children == 0;
-		if (is_new)
-			claim_slot(tree, parent, node_parent(name));
-		parent->u.children |= (uint64_t) 1 << node_index(name);
+		tree->lo[i] = is_first || cell < tree->lo[i] ? cell : tree->lo[i];
+		tree->hi[i] = is_first || cell > tree->hi[i] ? cell : tree->hi[i];
 	}
 	return leaf;
+}
+
+/*
+ * Choose the spot for a new entry of a pile or a bin, and return its leaf if that
+ * exists.  Once the numbers have wrapped around, the next leaf may be full too.  We
+ * then jump, because full leaves come in long runs.
+ */
+TreeNode *
+tree_open_leaf(const Arena *arena, Tree *tree, TreeSpot *spot)
+{
+	CORE_ASSERT(tree->kind != TREE_GRID);
+	for (uint32_t stride = 1;; stride = 0x4f1bbd)
+	{
+		TreeNode *leaf;
+
+		*spot = (TreeSpot){numbered_leaf(tree->open_leaf), 0};
+		leaf = tree_find(arena, tree, spot->leaf);
+		if (leaf == NULL || leaf->u.leaf.count < NUMBERED_LEAF_MARKS)
+			return leaf;
+		tree->open_leaf = (tree->open_leaf + stride) & LAST_LEAF_NUMBER;
+	}
 }
 
 /* How many of a leaf's entries have a long reach. */
@@ -175,119 +156,144 @@ tree_count_long(const Arena *arena, const Tree *tree, const TreeNode *leaf)
 	return low;
 }
 
+/* The part of an entry's slot that is the same throughout its leaf. */
+static uint32_t
+slot_base(const Tree *tree, NodeName leaf)
+{
+	return tree->kind == TREE_GRID ? 0 : (uint32_t) node_path(leaf) << LEAF_INDEX_BITS;
+}
+
 static void
-move_mark(const Arena *arena, Mark *marks, uint32_t from, uint32_t to)
+move_mark(const Arena *arena, Mark *marks, uint32_t base, uint32_t from, uint32_t to)
 {
 	if (from != to)
 	{
 		marks[to] = marks[from];
-		((Entry *) arena_at(arena, marks[to].entry))->slot = to;
+		((Entry *) arena_at(arena, marks[to].entry))->slot = base | to;
 	}
 }
 
-/* Link an entry in, and set its slot.  False, with no change, if out of room. */
+/*
+ * Give an entry a mark at a spot, and set its slot.  leaf is the spot's, and not full,
+ * or NULL if there is none yet.  False, with no change of content, if out of room.
+ */
 bool
-tree_insert(Arena *arena, Tree *tree, ArenaRef ref, TreeSpot spot)
+tree_insert(Arena *arena, Tree *tree, TreeNode *leaf, TreeSpot spot, ArenaRef ref)
 {
-	Entry	 *entry = arena_at(arena, ref);
-	TreeNode *node = tree_find(arena, tree, spot.leaf);
+	Entry	*entry = arena_at(arena, ref);
+	uint32_t base = tree->kind == TREE_GRID ? 0 : tree->open_leaf << LEAF_INDEX_BITS;
+	uint32_t index;
 
-	if (node == NULL)
+	CORE_ASSERT(!tree->draining && base == slot_base(tree, spot.leaf));
+	if (leaf == NULL)
 	{
-		node = create_leaf(arena, tree, spot.leaf);
-		if (node == NULL)
+		/* A pile or a bin that has filled one leaf will probably fill the next. */
+		leaf = create_leaf(arena, tree, spot.leaf, base != 0 ? NUMBERED_LEAF_MARKS : 2);
+		if (leaf == NULL)
 			return false;
 	}
-	else if (node->u.leaf.count == leaf_capacity(node) &&
-			 !resize_leaf(arena, tree, node, (size_t) node->u.leaf.count + 1))
+	else if (leaf->u.leaf.count == leaf_capacity(leaf) &&
+			 !resize_leaf(arena, leaf, (size_t) leaf->u.leaf.count + 1))
 		return false;
+	CORE_ASSERT(leaf->name == spot.leaf && leaf->u.leaf.count < LEAF_MAX_MARKS &&
+				leaf->u.leaf.count < leaf_capacity(leaf));
 
-	entry->slot = tree_is_long(tree, entry) ? tree_count_long(arena, tree, node)
-											: node->u.leaf.count;
-	move_mark(arena, leaf_marks(arena, node), entry->slot, node->u.leaf.count++);
-	leaf_marks(arena, node)[entry->slot] = (Mark){spot.code, ref};
-	tree->count++;
+	index = tree_is_long(tree, entry) ? tree_count_long(arena, tree, leaf)
+									  : leaf->u.leaf.count;
+	move_mark(arena, leaf_marks(arena, leaf), base, index, leaf->u.leaf.count++);
+	leaf_marks(arena, leaf)[index] = (Mark){spot.code, ref};
+	entry->slot = base | index;
 
-	if (tree->fields != 0)
-		summary_widen(arena, tree, node, entry);
+	if (tree->table.summarized)
+		summary_widen(arena, tree, leaf, summary_of_entry(tree, entry));
 	return true;
 }
 
-/* Remove an empty leaf and the ancestors that it leaves empty. */
+/* Remove a leaf that holds nothing, and the ancestors that it leaves childless. */
 static void
 destroy_leaf(Arena *arena, Tree *tree, TreeNode *node)
 {
 	NodeName	name = node->name;
 	NodeSummary lost = {0, 0, 0};
 
-	tree->bytes -= arena_class_size(node->detail);
 	arena_free(arena, node->u.leaf.marks);
-	if (tree->count == 0)
-	{
-		Frame frame = tree->frame;
-
-		arena_free(arena, tree->table);
-		tree_init(tree, &frame, tree->fields);
-		return;
-	}
-
-	do
+	for (;;)
 	{
 		uint64_t bit = (uint64_t) 1 << node_index(name);
 
-		if (tree->fields != 0)
+		if (tree->table.summarized)
 			lost = node->summary[0];
-		vacate_slot(arena, tree, node);
+		table_remove(arena, &tree->table, node);
+		if (name == tree->root)
+		{
+			CORE_ASSERT(tree_is_vacant(tree));
+			return;
+		}
 		name = node_parent(name);
-		node = tree_probe(arena, tree, name);
-		node->u.children &= ~bit;
-	} while (node->u.children == 0);
-
-	if (tree->fields != 0)
+		node = tree_get(arena, tree, name);
+		if (node->u.children != bit)
+		{
+			node->u.children &= ~bit;
+			break;
+		}
+	}
+	if (tree->table.summarized)
 		summary_tighten(arena, tree, name, lost);
-	if (tree->table_bits > MIN_TABLE_BITS &&
-		(size_t) tree->nodes * 8 < (size_t) 1 << tree->table_bits)
-		(void) resize_table(arena, tree, tree->table_bits - 1);
 }
 
 /*
- * Unlink the entry in this slot of this leaf.  Only the last of its kind, long or not,
- * and the leaf's last, change places.
+ * Remove the mark at this index of this leaf.  Only the last of its kind, long or not,
+ * and the leaf's last, change places.  The mark's entry is not written to.
  */
 void
-tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t slot)
+tree_remove(Arena *arena, Tree *tree, NodeName name, uint32_t index)
 {
-	TreeNode	*leaf = tree_probe(arena, tree, name);
+	TreeNode	*leaf = tree_get(arena, tree, name);
 	Mark		*marks = leaf_marks(arena, leaf);
-	const Entry *entry = arena_at(arena, marks[slot].entry);
+	const Entry *entry = arena_at(arena, marks[index].entry);
 	uint32_t	 hole =
-		tree_is_long(tree, entry) ? tree_count_long(arena, tree, leaf) - 1 : slot;
+		tree_is_long(tree, entry) ? tree_count_long(arena, tree, leaf) - 1 : index;
 	uint32_t count = --leaf->u.leaf.count;
 
-	tree->count--;
+	CORE_ASSERT(index <= hole && hole <= count && count < LEAF_MAX_MARKS);
 	tree->removals++;
-	if (count == 0)
+	if (count == 0 && !leaf->u.leaf.has_nests)
 	{
 		destroy_leaf(arena, tree, leaf);
 		return;
 	}
 
-	move_mark(arena, marks, hole, slot);
-	move_mark(arena, marks, count, hole);
-	if (leaf_capacity(leaf) >= 2 * (size_t) count + 2)
-		(void) resize_leaf(arena, tree, leaf, count);
-	if (tree->fields != 0)
+	if (index != count)
+	{
+		uint32_t base = slot_base(tree, name);
+
+		move_mark(arena, marks, base, hole, index);
+		move_mark(arena, marks, base, count, hole);
+	}
+	if (leaf_is_oversized(leaf) && !resize_leaf(arena, leaf, count))
+		arena->state->excess_bytes += 2 * sizeof(Mark);
+	if (tree->table.summarized)
 		summary_tighten(arena, tree, name, summary_of_entry(tree, entry));
 }
 
-/* The first leaf in depth-first order.  The tree is not empty. */
-NodeName
+/* A leaf's last nested tree is gone.  The leaf goes too, unless it has marks. */
+void
+tree_close_nests(Arena *arena, Tree *tree, TreeNode *leaf)
+{
+	CORE_ASSERT(*leaf_nest_link(arena, leaf) == ARENA_NULL);
+	leaf->u.leaf.has_nests = 0;
+	if (leaf->u.leaf.count == 0)
+		destroy_leaf(arena, tree, leaf);
+}
+
+/* The first leaf in Morton order.  The tree is not vacant. */
+const TreeNode *
 tree_first_leaf(const Arena *arena, const Tree *tree)
 {
-	NodeName name = NODE_ROOT;
+	const TreeNode *node = tree_get(arena, tree, tree->root);
 
-	while (node_level(name) > 0)
-		name = node_child(name,
-						  __builtin_ctzll(tree_probe(arena, tree, name)->u.children));
-	return name;
+	while (node_level(node->name) > 0)
+		node = tree_get(arena, tree,
+						node_child(node->name, __builtin_ctzll(node->u.children)));
+	return node;
 }

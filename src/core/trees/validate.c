@@ -1,166 +1,288 @@
 /*
  * validate.c
- *		Check that a forest is consistent with itself.
+ *		Check that a forest is consistent with itself, a few nodes at a time.
  *
- * Each function returns a description of the first fault, or NULL.
+ * The forest may change between steps.  So each check relates only things that one step
+ * reads, such as a leaf and its entries.  The exception is the counters, which are
+ * compared with our tallies only while the forest has not changed since the first step.
+ *
+ * No link is followed, and no count is used, before it has been checked.
  */
-#include "core/trees/forest.h"
+#include "core/trees/forest_private.h"
 
-static const char *
-validate_leaf(const Forest *forest, ArenaRef plane, int side, const TreeNode *leaf)
+#include "core/trees/summary.h"
+
+/* What finding the next plane costs, in entries checked. */
+#define PLANE_COST 8
+
+typedef struct Validator
 {
-	const Tree *tree = &forest_plane_at(forest, plane)->trees[side];
-	const Mark *marks = leaf_marks(&forest->arena, leaf);
-	uint32_t	nlong;
+	const Forest *forest;
+	Validation	 *progress;
+	bool		  unchanged; /* since the first step */
+} Validator;
 
-	if (leaf->u.leaf.count == 0 || leaf->u.leaf.count > leaf_capacity(leaf))
-		return "a leaf is empty or overfull";
-	nlong = tree_count_long(&forest->arena, tree, leaf);
-
-	for (uint32_t slot = 0; slot < leaf->u.leaf.count; slot++)
-	{
-		const Entry *entry = arena_at(&forest->arena, marks[slot].entry);
-		TreeSpot	 spot = tree_spot(tree, entry->pos);
-
-		if (spot.leaf != leaf->name || spot.code != marks[slot].code)
-			return "an entry is in the wrong cell";
-		if (entry->plane != plane || entry->side != side || entry->slot != slot)
-			return "an entry does not lead back to its leaf";
-		if (tree_is_long(tree, entry) != (slot < nlong))
-			return "a leaf's long reaches do not come first";
-		if (forest_find(forest, entry->block, entry->offset) != entry)
-			return "an entry cannot be found by its TID";
-		if (((tree->fields & ENTRY_LAYERS) &&
-			 (*entry_layers(entry, tree->fields) & ~leaf->summary->layers) != 0) ||
-			((tree->fields & ENTRY_REACH) &&
-			 *entry_reach(entry, tree->fields) >
-				 (slot < nlong ? leaf->summary->reach : leaf->summary->other_reach)))
-			return "a leaf's summary leaves out an entry";
-	}
-	return NULL;
+static bool
+array_is_readable(const Arena *arena, const TidArray *array, size_t width)
+{
+	return array == NULL || array->capacity == 0 ||
+		   arena_holds(arena, array->elements, array->capacity * width);
 }
 
-static const char *
-validate_links(const Forest *forest, const Tree *tree, const TreeNode *node)
+static bool
+block_is_readable(const Forest *forest, uint32_t block)
 {
-	unsigned		index = node_index(node->name);
-	const TreeNode *parent;
+	const Arena	   *arena = &forest->arena;
+	const TidIndex *tids = &forest->state->tids;
 
-	if (tree_find(&forest->arena, tree, node->name) != node)
-		return "a node cannot be found by its name";
-	for (unsigned i = 0; i < 64 && node_level(node->name) > 0; i++)
-	{
-		if ((node->u.children >> i & 1) &&
-			tree_find(&forest->arena, tree, node_child(node->name, i)) == NULL)
-			return "a node's child is missing";
-	}
-	if (node->name == NODE_ROOT)
-		return NULL;
-
-	parent = tree_find(&forest->arena, tree, node_parent(node->name));
-	if (parent == NULL || !(parent->u.children >> index & 1))
-		return "a node is not in its parent's mask";
-	if (tree->fields != 0 &&
-		((node->summary->layers & ~parent->summary->layers) != 0 ||
-		 node->summary->reach > (index == parent->detail
-									 ? parent->summary->reach
-									 : parent->summary->other_reach)))
-		return "a node's summary leaves out a child";
-	return NULL;
+	return (tids->ngroups == 0 ||
+			arena_holds(arena, tids->groups, tids->ngroups * sizeof(TidArray))) &&
+		   array_is_readable(arena, tid_group(arena, tids, block), sizeof(TidArray)) &&
+		   array_is_readable(arena, tid_block(arena, tids, block), sizeof(ArenaRef));
 }
 
-static const char *
-validate_tree(const Forest *forest, ArenaRef plane, int side)
+/* Each entry is checked against its slot later, from its mark.  Here we count them. */
+static Damage
+check_block(const Forest *forest, Validation *progress, uint32_t block, int64_t *budget)
 {
-	const Tree *tree = &forest_plane_at(forest, plane)->trees[side];
-	size_t		slots = tree->table == ARENA_NULL ? 0 : (size_t) 1 << tree->table_bits;
-	size_t		bytes = slots << tree->slot_bits;
-	uint64_t	entries = 0;
-	uint64_t	nodes = 0;
+	const TidArray *entries;
+	uint32_t		count = 0;
 
-	for (size_t slot = 0; slot < slots; slot++)
-	{
-		const TreeNode *node = tree_slot(&forest->arena, tree, slot);
-		const char	   *fault;
-
-		if (node->u.children == 0)
-			continue;
-		nodes++;
-		fault = validate_links(forest, tree, node);
-		if (fault == NULL && node_level(node->name) == 0)
-		{
-			fault = validate_leaf(forest, plane, side, node);
-			entries += node->u.leaf.count;
-			bytes += arena_class_size(node->detail);
-		}
-		if (fault != NULL)
-			return fault;
-	}
-	if (entries != tree->count || nodes != tree->nodes || bytes != tree->bytes)
-		return "a tree's counters are wrong";
-	return NULL;
+	if (!block_is_readable(forest, block))
+		return DAMAGE_LINK;
+	entries = tid_block(&forest->arena, &forest->state->tids, block);
+	if (entries == NULL)
+		return DAMAGE_NONE;
+	for (uint16_t offset = 0; offset < entries->capacity; offset++)
+		count += *tid_slot(&forest->arena, entries, offset) != ARENA_NULL;
+	progress->tids += count;
+	*budget -= entries->capacity / 16;
+	return count == entries->count ? DAMAGE_NONE : DAMAGE_BLOCK_COUNT;
 }
 
-const char *
-forest_validate(const Forest *forest)
+static bool
+summary_covers(const TreeNode *node, uint64_t layers, float reach, bool is_other)
+{
+	return (layers & ~node->summary->layers) == 0 && reach <= node->summary->reach &&
+		   (!is_other || reach <= node->summary->other_reach);
+}
+
+/* Is an entry in the leaf, and has it the code, that its position calls for? */
+static bool
+is_well_placed(const Tree *tree, const TreeNode *leaf, const Mark *mark,
+			   const Entry *entry)
+{
+	TreeSpot spot;
+
+	if (tree->kind != TREE_GRID)
+		return mark->code == 0 &&
+			   (tree->kind == TREE_BIN || tree_is_pile_at(tree, entry->pos));
+	spot = grid_spot(tree, entry->pos);
+	return spot.leaf == leaf->name && spot.code == mark->code;
+}
+
+/* Would a search for an entry come down through each tree that its own is nested in? */
+static bool
+is_well_nested(const Arena *arena, const Tree *tree, const Entry *entry)
+{
+	while (tree->parent != ARENA_NULL)
+	{
+		NodeName host = tree->host_leaf;
+
+		tree = tree_at(arena, tree->parent);
+		if (frame_leaf(&tree->frame, entry->pos) != host)
+			return false;
+	}
+	return true;
+}
+
+static Damage
+check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf)
+{
+	const Arena *arena = &forest->arena;
+	const Tree	*tree = tree_at(arena, ref);
+	const Mark	*marks = leaf_marks(arena, leaf);
+	bool		 past_long = false;
+
+	for (uint32_t i = 0; i < leaf->u.leaf.count; i++)
+	{
+		if (!arena_holds(arena, marks[i].entry, entry_size(tree->fields)))
+			return DAMAGE_LINK;
+		__builtin_prefetch(arena_at(arena, marks[i].entry));
+	}
+	for (uint32_t i = 0; i < leaf->u.leaf.count; i++)
+	{
+		const Entry *entry = arena_at(arena, marks[i].entry);
+		bool		 is_long = tree_is_long(tree, entry);
+		NodeSummary	 part = summary_of_entry(tree, entry);
+
+		if (!is_well_placed(tree, leaf, &marks[i], entry) ||
+			!is_well_nested(arena, tree, entry))
+			return DAMAGE_CELL;
+		if (entry->tree != ref || entry_index(entry) != i ||
+			entry_leaf(tree, entry) != leaf->name)
+			return DAMAGE_BACK_LINK;
+		if (!block_is_readable(forest, entry->block) ||
+			forest_find(forest, entry->block, entry->offset) != entry)
+			return DAMAGE_TID;
+		if (is_long && past_long)
+			return DAMAGE_LONG_ORDER;
+		past_long = !is_long;
+		if (tree->table.summarized &&
+			!summary_covers(leaf, part.layers, part.reach, !is_long))
+			return DAMAGE_LEAF_SUMMARY;
+	}
+	return DAMAGE_NONE;
+}
+
+/* Check a node against the one above it: its parent, or a root's host leaf. */
+static Damage
+check_upward(const Arena *arena, const Tree *tree, const TreeNode *node)
+{
+	const TreeNode *above;
+	bool			is_other = false;
+
+	if (!tree->table.summarized ||
+		(node->name == tree->root && tree->parent == ARENA_NULL))
+		return DAMAGE_NONE;
+	if (node->name == tree->root)
+		above = tree_get(arena, tree_at(arena, tree->parent), tree->host_leaf);
+	else
+	{
+		above = tree_get(arena, tree, node_parent(node->name));
+		is_other = above->detail != node_index(node->name);
+	}
+	return summary_covers(above, node->summary->layers, node->summary->reach, is_other)
+			   ? DAMAGE_NONE
+			   : DAMAGE_NODE_SUMMARY;
+}
+
+/* Are a grid's bounds around this leaf, and under the root? */
+static bool
+bounds_hold(const Tree *tree, NodeName leaf)
+{
+	int	 level = node_level(tree->root);
+	bool hold = node_ancestor(node_name(0, tree->lo[0], tree->lo[1], tree->lo[2]),
+							  level) == tree->root &&
+				node_ancestor(node_name(0, tree->hi[0], tree->hi[1], tree->hi[2]),
+							  level) == tree->root;
+
+	for (int i = 0; i < 3; i++)
+		hold &= tree->lo[i] <= node_axis(leaf, i) && node_axis(leaf, i) <= tree->hi[i];
+	return hold;
+}
+
+static bool
+check_node(Tourist *tourist, ArenaRef ref, TreeNode *node)
+{
+	const Validator *validator = tourist->context;
+	const Tree		*tree = tree_at(tourist->arena, ref);
+	Tally			*tally = &validator->progress->tallies[tree->depth + 1];
+
+	tally->nodes++;
+	if (node_level(node->name) == 0)
+	{
+		tally->entries += node->u.leaf.count;
+		tourist->budget -= node->u.leaf.count;
+		tourist->damage = bounds_hold(tree, node->name)
+							  ? check_marks(validator->forest, ref, node)
+							  : DAMAGE_BOUNDS;
+	}
+	if (tourist->damage == DAMAGE_NONE)
+		tourist->damage = check_upward(tourist->arena, tree, node);
+	return tourist->damage == DAMAGE_NONE;
+}
+
+/* A node that the root does not lead to shows up here, as one too many. */
+static bool
+check_counters(Tourist *tourist, ArenaRef ref)
+{
+	const Validator *validator = tourist->context;
+	const Tree		*tree = tree_at(tourist->arena, ref);
+	Tally			*tally = &validator->progress->tallies[tree->depth + 1];
+
+	if (validator->unchanged &&
+		(tally->nodes != tree->table.count || tally->entries != tree->total))
+		tourist->damage = DAMAGE_TREE_COUNTS;
+	tally[-1].entries += tally->entries;
+	*tally = (Tally){0, 0};
+	return tourist->damage == DAMAGE_NONE;
+}
+
+static Damage
+check_some(const Forest *forest, Validation *progress, int64_t budget)
 {
 	const ForestState *state = forest->state;
-	uint64_t		   entries = 0;
-	uint64_t		   tids = 0;
-	uint32_t		   planes = 0;
+	Validator validator = {forest, progress, state->version == progress->version};
+	Tourist	  tourist = {.arena = &forest->arena,
+						 .tour = &progress->tour.trees,
+						 .budget = budget,
+						 .visit = check_node,
+						 .leave = check_counters,
+						 .context = &validator,
+						 .damage = DAMAGE_NONE};
 
-	for (ArenaRef ref = plane_next(forest, ARENA_NULL); ref != ARENA_NULL;
-		 ref = plane_next(forest, ref))
+	for (; tourist.budget > 0 && progress->block < state->tids.nblocks;
+		 tourist.budget--)
 	{
-		const Plane *plane = forest_plane_at(forest, ref);
-		const char	*fault = validate_tree(forest, ref, 0);
+		Damage damage =
+			check_block(forest, progress, (uint32_t) progress->block, &tourist.budget);
 
-		if (fault == NULL)
-			fault = validate_tree(forest, ref, 1);
-		if (fault != NULL)
-			return fault;
-		if (plane_count(plane) == 0 || plane_find(forest, &plane->name) != ref)
-			return "a plane is empty or cannot be found by its name";
-		entries += plane_count(plane);
-		planes++;
+		if (damage != DAMAGE_NONE)
+			return damage;
+		progress->block =
+			tid_next_block(&forest->arena, &state->tids, (uint32_t) progress->block);
 	}
 
-	for (size_t block = 0; block < state->npages; block++)
-		tids += ((ForestPage *) arena_at(&forest->arena, state->pages))[block].count;
-	if (entries != state->count || tids != state->count || planes != state->nplanes)
-		return "the forest's counters are wrong";
-	return NULL;
+	for (; tourist.budget > 0 && tourist.damage == DAMAGE_NONE;
+		 tourist.budget -= PLANE_COST)
+	{
+		ArenaRef ref = plane_on_tour(forest, &progress->tour);
+
+		if (ref == ARENA_NULL)
+		{
+			progress->done = true;
+			if (validator.unchanged && (progress->tids != state->count ||
+										progress->tallies[0].entries != state->count ||
+										progress->planes != state->nplanes))
+				return DAMAGE_FOREST_COUNTS;
+			break;
+		}
+		if (!plane_is_sound(forest, ref, &progress->tour.listing))
+			return DAMAGE_PLANE;
+		progress->tour.inside =
+			!tour_plane(&tourist, ref, forest_plane_at(forest, ref)->trees);
+		progress->planes += !progress->tour.inside;
+	}
+	return tourist.damage;
 }
 
-/* Check some more of the forest, and set progress->done if that was the last. */
+/*
+ * Check about budget more entries, and at most one leaf beyond that.  Returns a
+ * description of the first damage, or NULL.  progress->done says that there is no more
+ * to do.  Between steps the forest may change in any way, short of being cleared.
+ */
 const char *
 forest_validate_step(const Forest *forest, Validation *progress, int64_t budget)
 {
-	(void) budget;
+	Damage damage;
+
+	CORE_ASSERT(!progress->done && budget > 0);
+	if (!progress->started)
+		progress->version = forest->state->version;
+	progress->started = true;
+	damage = check_some(forest, progress, budget);
+	if (damage == DAMAGE_NONE)
+		return NULL;
 	progress->done = true;
-	return forest_validate(forest);
+	return damage_description(damage);
 }
 
-/* For tests: damage the forest.  False if it has nothing to damage in that way. */
-bool
-forest_damage(Forest *forest, int kind)
+/* The same in one step, for a forest that nobody is waiting for. */
+const char *
+forest_validate(const Forest *forest)
 {
-	ArenaRef ref = plane_next(forest, ARENA_NULL);
-	Plane	*plane;
-	Tree	*tree;
-	Mark	*mark;
+	Validation progress = {0};
 
-	if (ref == ARENA_NULL || kind < 0 || kind >= FOREST_DAMAGE_KINDS)
-		return false;
-	plane = forest_plane_at(forest, ref);
-	tree = &plane->trees[plane->trees[0].count == 0];
-	mark = leaf_marks(&forest->arena, tree_find(&forest->arena, tree,
-												tree_first_leaf(&forest->arena, tree)));
-	if (kind == 0)
-		mark->code ^= 1;
-	else if (kind == 1)
-		((Entry *) arena_at(&forest->arena, mark->entry))->slot++;
-	else
-		forest->state->count++;
-	return true;
+	return forest_validate_step(forest, &progress, INT64_MAX);
 }
