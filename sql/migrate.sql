@@ -133,6 +133,29 @@ ALTER TABLE e ALTER pos TYPE planeitem;
 SELECT near();
 ROLLBACK;
 
+-- Nor does it lend any privilege to a function in a partition key.
+CREATE SCHEMA studio AUTHORIZATION regress_planetree_user;
+SET ROLE regress_planetree_user;
+CREATE FUNCTION studio.zero() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$
+BEGIN
+    ASSERT current_user = 'regress_planetree_user', 'called as another role';
+    RETURN 0;
+END $$;
+CREATE DOMAIN studio.team AS int;
+CREATE TABLE studio.p (zone int, pos planeitem, body int, team studio.team) PARTITION BY LIST ((zone + studio.zero()));
+CREATE TABLE studio.p1 PARTITION OF studio.p DEFAULT PARTITION BY LIST ((zone + studio.zero()));
+CREATE TABLE studio.p2 PARTITION OF studio.p1 DEFAULT PARTITION BY LIST ((zone + studio.zero()));
+CREATE TABLE studio.p3 PARTITION OF studio.p2 DEFAULT;
+SELECT planemap_define('studio.p', 'pos', 'p', reach => 'body', layers => 'team');
+SET client_min_messages = error;
+ALTER TABLE studio.p ALTER body TYPE real;
+ALTER TABLE studio.p DROP body CASCADE;
+DROP DOMAIN studio.team CASCADE;
+SELECT item, reach, layers FROM planemap_definitions WHERE map = 'p';
+DROP SCHEMA studio CASCADE;
+RESET client_min_messages;
+RESET ROLE;
+
 -- Dropping the triggers one by one
 BEGIN;
 DROP TRIGGER planemap_default_update ON e;

@@ -25,7 +25,9 @@
 #include "executor/spi.h"
 #include "mb/pg_wchar.h"
 #include "parser/parser.h"
+#include "partitioning/partdesc.h"
 #include "utils/builtins.h"
+#include "utils/partcache.h"
 
 #include "capture/install.h"
 #include "map/catalog.h"
@@ -360,6 +362,29 @@ trigger_remove(const MapTrigger *trigger)
 }
 
 /*
+ * Open a partitioned table and every partitioned table below it, load their
+ * partition keys, and append them to a list.  Loading a key folds the constants in
+ * its expressions, which can call a user's function.  While a table is open, its key
+ * is not loaded again, and it cannot gain a partition.
+ */
+static List *
+pin_partition_keys(List *pinned, Oid relid)
+{
+	Relation	  rel = table_open(relid, ShareRowExclusiveLock);
+	PartitionDesc partitions;
+
+	check_stack_depth();
+	(void) RelationGetPartitionKey(rel);
+	partitions = RelationGetPartitionDesc(rel, false);
+	for (int i = 0; i < partitions->nparts; i++)
+	{
+		if (!partitions->is_leaf[i])
+			pinned = pin_partition_keys(pinned, partitions->oids[i]);
+	}
+	return lappend(pinned, rel);
+}
+
+/*
  * In the course of another command, put a definition in the place of the dropped
  * trigger "old".  It gets the same name, and the comment, which may be NULL.  If
  * that trigger was disabled, so is this.
@@ -367,19 +392,24 @@ trigger_remove(const MapTrigger *trigger)
  * The user needs no privilege for what only puts back a trigger: whoever drops a
  * type, for one, need not own the tables that use it.  But the server records the
  * clause's dependencies only on the path that checks privileges, so we take that
- * path as a superuser.  It runs no user's code, since no event trigger fires and
- * the clause is only analyzed.  An abort restores the user.
+ * path as a superuser.  It must run no user's code: no event trigger fires, the
+ * clause is only analyzed, and the partition keys are loaded beforehand.  An abort
+ * restores the user.
  */
 void
 trigger_restore(Relation rel, const MapDefinition *definition, const MapTrigger *old,
 				const char *comment)
 {
+	List	   *pinned = rel->rd_rel->relkind == RELKIND_PARTITIONED_TABLE
+							 ? pin_partition_keys(NIL, RelationGetRelid(rel))
+							 : NIL;
 	const char *sql =
 		create_trigger_sql(rel, definition, ON_DELETE, NameStr(old->name));
 	RawStmt		 *parsed = linitial(raw_parser(sql, RAW_PARSE_DEFAULT));
 	ObjectAddress address;
 	Oid			  user;
 	int			  security;
+	ListCell	 *cell;
 
 	Assert(old->role == ON_DELETE);
 	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
@@ -392,6 +422,8 @@ trigger_restore(Relation rel, const MapDefinition *definition, const MapTrigger 
 		InvalidOid, InvalidOid, InvalidOid, InvalidOid, NULL, false, false,
 		old->enabled == TRIGGER_DISABLED ? TRIGGER_DISABLED : TRIGGER_FIRES_ALWAYS);
 	SetUserIdAndSecContext(user, security);
+	foreach(cell, pinned)
+		table_close(lfirst(cell), NoLock);
 
 	CreateComments(address.objectId, TriggerRelationId, 0, comment);
 	CommandCounterIncrement();
