@@ -156,6 +156,23 @@ DROP SCHEMA studio CASCADE;
 RESET client_min_messages;
 RESET ROLE;
 
+-- A table with no map is locked no sooner, and no further, than the command does itself.
+CREATE TABLE plain (a int, b int) PARTITION BY LIST (a);
+CREATE TABLE plain1 PARTITION OF plain DEFAULT;
+CREATE VIEW locked AS SELECT ARRAY(
+    SELECT relname FROM pg_locks JOIN pg_class c ON c.oid = relation
+     WHERE pid = pg_backend_pid() AND relname IN ('plain', 'plain1') ORDER BY 1) AS tables;
+CREATE FUNCTION show_locks() RETURNS event_trigger LANGUAGE plpgsql AS
+    $$ BEGIN RAISE NOTICE 'locked at the start: %', (TABLE locked); END $$;
+BEGIN;
+CREATE EVENT TRIGGER show_locks ON ddl_command_start EXECUTE FUNCTION show_locks();
+ALTER TABLE plain DROP IF EXISTS missing;
+TABLE locked;
+ROLLBACK;
+DROP VIEW locked;
+DROP FUNCTION show_locks;
+DROP TABLE plain;
+
 -- Dropping the triggers one by one
 BEGIN;
 DROP TRIGGER planemap_default_update ON e;

@@ -25,6 +25,7 @@
 #include "commands/tablecmds.h"
 #include "parser/parse_type.h"
 #include "utils/builtins.h"
+#include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/syscache.h"
 
@@ -224,16 +225,43 @@ typed_tables(Oid type)
 	return tables;
 }
 
+/* The tables that have a map, among those that a command on this relation reaches. */
+static List *
+mapped_tables(Oid relid, bool recurses, bool cascades, LOCKMODE mode)
+{
+	List	 *reached;
+	List	 *tables = NIL;
+	ListCell *cell;
+
+	if (!OidIsValid(relid))
+		return NIL;
+	if (get_rel_relkind(relid) == RELKIND_COMPOSITE_TYPE)
+		return cascades ? typed_tables(get_rel_type_id(relid)) : NIL;
+	reached = recurses ? find_all_inheritors(relid, mode, NULL) : list_make1_oid(relid);
+	foreach(cell, map_list_names())
+	{
+		Oid table = ((const MapName *) lfirst(cell))->relid;
+
+		if (list_member_oid(reached, table))
+			tables = list_append_unique_oid(tables, table);
+	}
+	return tables;
+}
+
 /*
- * The tables whose columns a statement may alter or drop.  We check ownership and
- * lock the named one first, as the statement itself is about to.
+ * The tables with a map whose columns a statement may alter or drop.
+ *
+ * A statement that reaches no map is none of our business, so we first look without
+ * a lock.  Should a map be created just after that, the server refuses to change the
+ * type of its column, and we hear of a cascade as of any other.  If there is a map,
+ * we check ownership and lock the tables, as the statement itself is about to.
  */
 static List *
 altered_tables(AlterTableStmt *statement)
 {
+	bool	  recurses = statement->relation->inh;
 	bool	  alters = false;
 	bool	  cascades = false;
-	Oid		  relid;
 	ListCell *cell;
 
 	foreach(cell, statement->cmds)
@@ -243,15 +271,14 @@ altered_tables(AlterTableStmt *statement)
 		alters |= alters_column(command);
 		cascades |= alters_column(command) && command->behavior == DROP_CASCADE;
 	}
-	relid =
-		alters ? AlterTableLookupRelation(statement, AccessExclusiveLock) : InvalidOid;
-	if (!OidIsValid(relid))
+	if (!alters)
 		return NIL;
-	if (get_rel_relkind(relid) == RELKIND_COMPOSITE_TYPE)
-		return cascades ? typed_tables(get_rel_type_id(relid)) : NIL;
-	return statement->relation->inh
-			   ? find_all_inheritors(relid, AccessExclusiveLock, NULL)
-			   : list_make1_oid(relid);
+	AcceptInvalidationMessages();
+	if (mapped_tables(RangeVarGetRelid(statement->relation, NoLock, true), recurses,
+					  cascades, NoLock) == NIL)
+		return NIL;
+	return mapped_tables(AlterTableLookupRelation(statement, AccessExclusiveLock),
+						 recurses, cascades, AccessExclusiveLock);
 }
 
 /*
