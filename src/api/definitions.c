@@ -8,11 +8,13 @@
  */
 #include "postgres.h"
 
+#include "access/htup_details.h"
 #include "catalog/pg_class.h"
 #include "funcapi.h"
 #include "utils/acl.h"
 #include "utils/builtins.h"
 #include "utils/lsyscache.h"
+#include "utils/syscache.h"
 
 #include "map/catalog.h"
 #include "map/triggers.h"
@@ -61,6 +63,17 @@ set_name(Datum *values, bool *nulls, int column, const char *name)
 		values[column] = DirectFunctionCall1(namein, CStringGetDatum(name));
 }
 
+/* NULL for no column, or for one that has just been dropped. */
+static const char *
+column_name(Oid relid, AttrNumber attnum)
+{
+	HeapTuple tuple = SearchSysCacheCopyAttNum(relid, attnum);
+
+	return HeapTupleIsValid(tuple)
+			   ? NameStr(((Form_pg_attribute) GETSTRUCT(tuple))->attname)
+			   : NULL;
+}
+
 static void
 put_definition(ReturnSetInfo *result, const MapTrigger *trigger)
 {
@@ -72,12 +85,8 @@ put_definition(ReturnSetInfo *result, const MapTrigger *trigger)
 	set_name(values, nulls, OUT_SCHEMA,
 			 get_namespace_name(get_rel_namespace(trigger->relid)));
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
-	{
-		AttrNumber attnum = trigger->attnums[role];
-
 		set_name(values, nulls, role_columns[role],
-				 attnum != 0 ? get_attname(trigger->relid, attnum, true) : NULL);
-	}
+				 column_name(trigger->relid, trigger->attnums[role]));
 	tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
 }
 

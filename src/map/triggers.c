@@ -34,6 +34,7 @@
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/snapmgr.h"
+#include "utils/syscache.h"
 
 #include "map/extension.h"
 #include "map/may_query.h"
@@ -97,6 +98,29 @@ parse_sync(Node *node, TriggerRole role, MapTrigger *trigger)
 	return strlcpy(trigger->map, name, NAMEDATALEN) < NAMEDATALEN;
 }
 
+/*
+ * If the table is not locked, a domain may have been dropped since we read the trigger,
+ * and getBaseType() would fail.  The trigger went too, so nobody can open its map.  We
+ * let it pass, so that a map which outlives the column is never missing from a list.
+ */
+static bool
+type_fits(Oid type, ColumnRole role)
+{
+	for (;;)
+	{
+		HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+		Oid		  base;
+
+		if (!HeapTupleIsValid(tuple))
+			return true;
+		base = ((Form_pg_type) GETSTRUCT(tuple))->typbasetype;
+		ReleaseSysCache(tuple);
+		if (!OidIsValid(base))
+			return row_type_fits(role, type, extension_get()->item_type);
+		type = base;
+	}
+}
+
 /* A role takes one user column of a type that fits. */
 static bool
 parse_column(Node *node, ColumnRole role, MapTrigger *trigger)
@@ -104,7 +128,7 @@ parse_column(Node *node, ColumnRole role, MapTrigger *trigger)
 	Var *column = (Var *) node;
 
 	if (trigger->attnums[role] != 0 || !IsA(node, Var) || column->varattno <= 0 ||
-		!row_type_fits(role, getBaseType(column->vartype), extension_get()->item_type))
+		!type_fits(column->vartype, role))
 		return false;
 	trigger->attnums[role] = column->varattno;
 	return true;

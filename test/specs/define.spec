@@ -25,6 +25,7 @@ step look     { TABLE seen; }
 step write    { INSERT INTO e VALUES (3, 'w(3,0,0)', 'w(3,0,0)'); }
 step state    { SELECT map, item, state, scans > 0 AS scanned, fallback_scans FROM planemaps JOIN planemap_definitions USING (map) ORDER BY map; }
 step defined  { SELECT map, item FROM planemap_definitions; }
+step reaches  { SELECT map, reach FROM planemap_definitions; }
 step u_commit { COMMIT; }
 
 session a
@@ -33,6 +34,8 @@ step a_same   { SELECT planemap_define('e', 'pos'); }
 step a_home   { SELECT planemap_define('e', 'home'); }
 step a_new    { SELECT planemap_define('e', 'home', 'new'); }
 step a_retype { DROP VIEW seen; ALTER TABLE e ALTER pos TYPE planeitem; }
+step a_domain { CREATE DOMAIN size AS real; ALTER TABLE e ADD body size; SELECT planemap_define('e', 'pos', reach => 'body'); }
+step a_drop   { SET LOCAL client_min_messages = error; DROP DOMAIN size CASCADE; }
 step a_pause  { LOCK pg_trigger; }
 step a_commit { COMMIT; }
 step a_abort  { ROLLBACK; }
@@ -55,6 +58,9 @@ permutation look a_begin a_home ids a_abort look state
 
 # A list of the maps is begun before a replacement commits, and ended after it.
 permutation defined a_begin a_home a_pause defined a_commit defined
+
+# The same, as a cascade drops a column and its type.
+permutation a_domain reaches a_begin a_drop a_pause reaches a_commit reaches
 
 # Under a snapshot from before the replacement, the new map has that snapshot's rows.
 permutation look u_repeat a_home b_write look u_commit look state
