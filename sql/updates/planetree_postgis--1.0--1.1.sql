@@ -35,6 +35,7 @@ COMMENT ON TYPE planetree_postgis_untyped IS 'internal: the text of a geometry t
 CREATE OPERATOR FAMILY planetree_postgis_box_ops USING btree;
 COMMENT ON OPERATOR FAMILY planetree_postgis_box_ops USING btree IS 'internal: boxes in the order of their geometries';
 
+-- format() is qualified, because any overload in the extension's schema would be a better match.
 DO $$
 DECLARE
     sides text[];
@@ -50,11 +51,11 @@ BEGIN
     LOOP
         types = sides[1] || ', ' || sides[2];
 
-        EXECUTE format('CREATE FUNCTION planetree_postgis_cmp(a %s, b %s) RETURNS int
-                        LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN geometry_cmp(%s, %s)', VARIADIC sides);
-        EXECUTE format('COMMENT ON FUNCTION planetree_postgis_cmp(%s) IS ''less-equal-greater''', types);
-        EXECUTE format('ALTER OPERATOR FAMILY planetree_postgis_box_ops USING btree
-                        ADD FUNCTION 1 (%1$s) planetree_postgis_cmp(%1$s)', types);
+        EXECUTE pg_catalog.format('CREATE FUNCTION planetree_postgis_cmp(a %s, b %s) RETURNS int
+                                   LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN geometry_cmp(%s, %s)', VARIADIC sides);
+        EXECUTE pg_catalog.format('COMMENT ON FUNCTION planetree_postgis_cmp(%s) IS ''less-equal-greater''', types);
+        EXECUTE pg_catalog.format('ALTER OPERATOR FAMILY planetree_postgis_box_ops USING btree
+                                   ADD FUNCTION 1 (%1$s) planetree_postgis_cmp(%1$s)', types);
 
         -- Where PostGIS has no <>, planebox's is the only candidate, and must remain so.
         FOR op IN
@@ -62,17 +63,17 @@ BEGIN
                                   ('>=', 'ge', 4), ('>', 'gt', 5), ('<>', 'ne', NULL)) AS v (symbol, name, strategy)
              WHERE to_regoperator(symbol || '(geometry, geometry)') IS NOT NULL
         LOOP
-            EXECUTE format('CREATE FUNCTION planetree_postgis_%s(a %s, b %s) RETURNS bool
-                            LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN %s %s %s',
-                           op.name, sides[1], sides[2], sides[3], op.symbol, sides[4]);
-            EXECUTE format('COMMENT ON FUNCTION planetree_postgis_%s(%s) IS ''implementation of %s operator''',
-                           op.name, types, op.symbol);
-            EXECUTE format('CREATE OPERATOR %s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = planetree_postgis_%s%s)',
-                           op.symbol, sides[1], sides[2], op.name, CASE op.name WHEN 'ne' THEN ', NEGATOR = =' END);
-            EXECUTE format('COMMENT ON OPERATOR %s (%s) IS ''compare as geometries''', op.symbol, types);
+            EXECUTE pg_catalog.format('CREATE FUNCTION planetree_postgis_%s(a %s, b %s) RETURNS bool
+                                       LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN %s %s %s',
+                                      op.name, sides[1], sides[2], sides[3], op.symbol, sides[4]);
+            EXECUTE pg_catalog.format('COMMENT ON FUNCTION planetree_postgis_%s(%s) IS ''implementation of %s operator''',
+                                      op.name, types, op.symbol);
+            EXECUTE pg_catalog.format('CREATE OPERATOR %s (LEFTARG = %s, RIGHTARG = %s, FUNCTION = planetree_postgis_%s%s)',
+                                      op.symbol, sides[1], sides[2], op.name, CASE op.name WHEN 'ne' THEN ', NEGATOR = =' END);
+            EXECUTE pg_catalog.format('COMMENT ON OPERATOR %s (%s) IS ''compare as geometries''', op.symbol, types);
             IF op.strategy IS NOT NULL THEN
-                EXECUTE format('ALTER OPERATOR FAMILY planetree_postgis_box_ops USING btree ADD OPERATOR %s %s (%s)',
-                               op.strategy, op.symbol, types);
+                EXECUTE pg_catalog.format('ALTER OPERATOR FAMILY planetree_postgis_box_ops USING btree ADD OPERATOR %s %s (%s)',
+                                          op.strategy, op.symbol, types);
             END IF;
         END LOOP;
     END LOOP;

@@ -124,4 +124,16 @@ record_outcomes('unequal current');
 is(query(q{SELECT 'BOX(0 0,1 1)'::box2d <> 'POINT(1 1)'}), 't', 'boxes borrow the <> of geometry');
 is(lost('unequal without', 'unequal current'), '', 'and it gives the same with the extension');
 
+# The script runs as a superuser, in a schema where others may have created functions.
+query(
+	q{DROP EXTENSION planetree_postgis;
+	  CREATE SEQUENCE calls;
+	  CREATE FUNCTION format(text, text) RETURNS text
+		RETURN pg_catalog.format($1, $2, nextval('calls'));
+	  CREATE FUNCTION format(text, text, text) RETURNS text
+		RETURN pg_catalog.format($1, $2, $3, nextval('calls'));
+	  CREATE EXTENSION planetree_postgis}
+);
+is(query('SELECT is_called FROM calls'), 'f', 'the script calls no overload of a built-in');
+
 done_testing();
