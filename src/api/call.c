@@ -73,6 +73,7 @@ call_set_plane(Call *call, int plane)
 		call->empty = true;
 }
 
+/* A NULL box matches nothing. */
 void
 call_set_box(Call *call, int box)
 {

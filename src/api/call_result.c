@@ -11,6 +11,7 @@
 
 #include "api/call.h"
 
+/* The caller's ReturnSetInfo, which must accept a tuplestore. */
 static ReturnSetInfo *
 result_info(const Call *call)
 {
@@ -79,6 +80,7 @@ call_put_packed(Call *call, const void *columns)
 	tuplestore_puttuple(call->rows, site->blank);
 }
 
+/* Add a row of any types. */
 void
 call_put_values(Call *call, Datum *values, bool *nulls)
 {

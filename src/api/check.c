@@ -38,6 +38,7 @@ report(const Check *check, ItemPointer tid, int64 id, bool null_id, const char *
 							 null_id || source->layout.attnums[COLUMN_ID] == 0, false});
 }
 
+/* Do two rows agree in every column of the map? Their xids may differ. */
 static bool
 same_values(const ForestRow *a, const ForestRow *b)
 {
@@ -88,6 +89,7 @@ check_row(Check *check, HeapTuple tuple)
 	return true;
 }
 
+/* Look for each row that our snapshot sees.  False if the trees are gone. */
 static bool
 check_rows(Check *check)
 {
@@ -175,6 +177,7 @@ check_heaps(Call *call, MapAccess *access)
 	return reason;
 }
 
+/* planemap_check(map) */
 PG_FUNCTION_INFO_V1(planemap_check);
 Datum
 planemap_check(PG_FUNCTION_ARGS)

@@ -11,6 +11,7 @@
 
 #include "api/call.h"
 
+/* Start a query for the whole plane that the arguments (plane, map) name. */
 static void
 open_plane(Call *call, FunctionCallInfo fcinfo)
 {
@@ -19,6 +20,7 @@ open_plane(Call *call, FunctionCallInfo fcinfo)
 	call_open_map(call, 1);
 }
 
+/* The node of this level that holds a leaf. */
 static NodeName
 ancestor(NodeName leaf, int level)
 {
@@ -27,6 +29,7 @@ ancestor(NodeName leaf, int level)
 	return leaf;
 }
 
+/* planemap_debug(plane, map): a line for each node of an even level, depth first. */
 PG_FUNCTION_INFO_V1(planemap_debug);
 Datum
 planemap_debug(PG_FUNCTION_ARGS)
@@ -67,6 +70,7 @@ planemap_debug(PG_FUNCTION_ARGS)
 	PG_RETURN_TEXT_P(cstring_to_text_with_len(out.data, out.len));
 }
 
+/* planemap_outliers(plane, map) */
 PG_FUNCTION_INFO_V1(planemap_outliers);
 Datum
 planemap_outliers(PG_FUNCTION_ARGS)

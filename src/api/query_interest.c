@@ -86,6 +86,7 @@ put_event(Call *call, int64 id, Datum event, const double *pos)
 	call_put_values(call, values, nulls);
 }
 
+/* Return an event for each hit that has one, and "leave" for every other known id. */
 static void
 put_events(Call *call, known_hash *known, double enter_radius)
 {
@@ -114,6 +115,7 @@ put_events(Call *call, known_hash *known, double enter_radius)
 	}
 }
 
+/* The search goes out to leave_radius, and a hit enters only within radius. */
 PG_FUNCTION_INFO_V1(planemap_interest);
 Datum
 planemap_interest(PG_FUNCTION_ARGS)

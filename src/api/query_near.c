@@ -50,6 +50,7 @@ planemap_nearest(PG_FUNCTION_ARGS)
 	return call_return_hits(&call);
 }
 
+/* Remove the hits that walls hide from the origin, aiming this high above each. */
 static void
 drop_hidden(Call *call, const Bsp *walls, double height)
 {

@@ -57,6 +57,7 @@ scan(Call *call, FunctionCallInfo fcinfo, Hit *special)
 	return !call->query.has_exclude || call->query.exclude != special->id;
 }
 
+/* A special row that is no hit has NULL coordinates. */
 PG_FUNCTION_INFO_V1(planemap_scan);
 Datum
 planemap_scan(PG_FUNCTION_ARGS)
@@ -75,6 +76,7 @@ planemap_scan(PG_FUNCTION_ARGS)
 	return call_return_hits(&call);
 }
 
+/* The array is filled in place, which spares a Datum for each id. */
 PG_FUNCTION_INFO_V1(planemap_ids);
 Datum
 planemap_ids(PG_FUNCTION_ARGS)

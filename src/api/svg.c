@@ -85,6 +85,7 @@ cell_border(const Frame *frame, int axis, uint32 cell)
 		   ((double) cell - FRAME_HALF_CELLS) * (frame->extent / FRAME_HALF_CELLS);
 }
 
+/* Draw the part of a cell that is in view. */
 static void
 append_cell(StringInfo out, const View *view, const Frame *frame, NodeName leaf)
 {
@@ -122,6 +123,7 @@ append_text(StringInfo out, const char *text, int length)
 	}
 }
 
+/* planemap_svg(plane, box, map) */
 PG_FUNCTION_INFO_V1(planemap_svg);
 Datum
 planemap_svg(PG_FUNCTION_ARGS)

@@ -85,6 +85,7 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 	UnlockRelationOid(name->relid, AccessShareLock);
 }
 
+/* Return what report() makes of each map that the user may query. */
 static Datum
 survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 {
@@ -109,6 +110,10 @@ survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 	return call_return(&call);
 }
 
+/*
+ * Replace the hits by all the rows that we see on a plane.  False if the trees are
+ * gone.
+ */
 static bool
 search_whole_plane(StoreSource *source, const PlaneInfo *plane, Search *search)
 {
@@ -147,6 +152,7 @@ count_items(List *heaps, int64 *items)
 	return true;
 }
 
+/* The "state" column for a reason from access.h. */
 static const char *
 state_text(const char *reason)
 {
@@ -157,6 +163,7 @@ state_text(const char *reason)
 	return reason == reason_locked ? reason : psprintf("fallback: %s", reason);
 }
 
+/* One row of planemaps. */
 static void
 report_map(Call *call, const Survey *survey)
 {

@@ -53,6 +53,7 @@ access_permitted(Relation rel, const Map *map, unsigned fields)
 	return true;
 }
 
+/* Do policies limit the rows that the current user sees in this table? */
 bool
 access_has_row_security(Relation rel)
 {
@@ -73,6 +74,7 @@ server_reason(void)
 	return NULL;
 }
 
+/* Why this session may not use any trees with this snapshot. */
 static const char *
 session_reason(Snapshot snapshot)
 {
@@ -89,6 +91,7 @@ session_reason(Snapshot snapshot)
 	return NULL;
 }
 
+/* Why the way that a relation is stored rules out trees. */
 static const char *
 storage_reason(Relation rel)
 {
@@ -106,6 +109,10 @@ storage_reason(Relation rel)
 	return remote_reason(rel);
 }
 
+/*
+ * Why a heap's triggers cannot be trusted.  Trees that they have stopped feeding are
+ * freed.
+ */
 static const char *
 trigger_reason(const Map *map)
 {
@@ -151,6 +158,7 @@ add_reason(MapAccess *access, const char *reason)
 		access->catalog_reason = reason;
 }
 
+/* Add a heap's Map, if it has one, and whatever reason it gives. */
 static void
 add_heap(MapAccess *access, Relation rel)
 {

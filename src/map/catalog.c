@@ -51,6 +51,7 @@ invalidate_entry(TableMaps *entry)
 	}
 }
 
+/* An invalid relid stands for all tables.  Any relation at all moves the epoch. */
 static void
 on_relcache_invalidation(Datum arg, Oid relid)
 {
@@ -70,6 +71,10 @@ on_relcache_invalidation(Datum arg, Oid relid)
 		invalidate_entry(entry);
 }
 
+/*
+ * Roles and schemas bear on privileges and names.  A change to a function may be one to
+ * the extension, or may alter what a WHEN clause can do.
+ */
 static void
 on_syscache_invalidation(Datum arg, int cache, uint32 hash)
 {
@@ -81,6 +86,7 @@ on_syscache_invalidation(Datum arg, int cache, uint32 hash)
 	}
 }
 
+/* Between transactions no Map is in use, so the whole cache can be freed. */
 static void
 on_xact(XactEvent event, void *arg)
 {
@@ -104,6 +110,7 @@ catalog_init(void)
 	RegisterXactCallback(on_xact, NULL);
 }
 
+/* The trigger on the tracked table from which a partition's was cloned. */
 static Oid
 topmost_trigger(const MapTrigger *trigger)
 {
@@ -115,6 +122,10 @@ topmost_trigger(const MapTrigger *trigger)
 	return trigger->oid;
 }
 
+/*
+ * Fill in a zeroed Map from the trigger with its definition, and all of the table's
+ * triggers.
+ */
 static void
 fill_map(Map *map, Relation rel, const MapTrigger *definition, List *triggers)
 {
@@ -199,6 +210,7 @@ load_maps(Relation rel, MemoryContext *context)
 	return maps;
 }
 
+/* The table's cache entry, read again if it is stale. */
 static TableMaps *
 table_entry(Relation rel)
 {
@@ -246,6 +258,7 @@ catalog_maps(Relation rel)
 	return table_entry(rel)->maps;
 }
 
+/* The map of this name on a table or partition, or NULL.  The name has no schema. */
 Map *
 catalog_find(Relation rel, const char *name)
 {

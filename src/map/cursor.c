@@ -98,6 +98,7 @@ search_shared(MapCursor *cursor, const MapQuery *query, Snapshot snapshot,
 	return reason == NULL;
 }
 
+/* Start the cursor's one table scan, or start it again. */
 static void
 start_table_scan(MapCursor *cursor)
 {

@@ -59,6 +59,7 @@ enum
 	NPARAMS
 };
 
+/* Is there a GiST index that starts with the item column? */
 static bool
 has_spatial_index(Relation rel, AttrNumber item)
 {
@@ -93,6 +94,7 @@ worth_reading_whole(Relation rel, bool indexed, const MapQuery *query, unsigned 
 		   rows * BYTES_PER_ROW <= planetree_max_memory * 1024.0;
 }
 
+/* The receiver for a Loader that has a forest. */
 static bool
 receive_into_forest(TupleTableSlot *slot, DestReceiver *self)
 {

@@ -90,6 +90,7 @@ describe_settings(void)
 	return text.data;
 }
 
+/* Has the session changed a setting since rows were read under a policy? */
 static bool
 settings_changed(const Keeping *keeping)
 {
@@ -104,6 +105,7 @@ settings_changed(const Keeping *keeping)
 	return changed;
 }
 
+/* Hold on to a statement's snapshot, or with NULL let go of it. */
 static void
 set_statement(Keeping *keeping, Snapshot snapshot)
 {
@@ -114,6 +116,7 @@ set_statement(Keeping *keeping, Snapshot snapshot)
 	keeping->statement = RegisterSnapshotOnOwner(snapshot, TopTransactionResourceOwner);
 }
 
+/* The rows may have changed, so start a new version with nothing known. */
 static void
 forget_rows(Keeping *keeping)
 {
@@ -125,6 +128,7 @@ forget_rows(Keeping *keeping)
 	keeping->settings = NULL;
 }
 
+/* Does one of the two cases in the header of this file apply? */
 static bool
 rows_are_the_same(const Keeping *keeping, Snapshot snapshot)
 {
@@ -136,6 +140,7 @@ rows_are_the_same(const Keeping *keeping, Snapshot snapshot)
 			keeping->snapshot_serial == snapshot_serial(snapshot));
 }
 
+/* The current user's Keeping for these fields of a map, which may be new. */
 static Keeping *
 find_keeping(Store *map, unsigned fields)
 {

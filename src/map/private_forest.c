@@ -53,12 +53,16 @@ host_pause(Search *search)
 static const ArenaHost	arena_host = {host_obtain, host_address, host_release};
 static const SearchHost search_host = {search_resize, NULL, host_pause};
 
+/* The arena's table of chunks comes from malloc(), and so is in no memory context. */
 static void
 on_delete(void *arg)
 {
 	arena_detach(arg);
 }
 
+/*
+ * Our host raises its own errors, but the arena has limits and a malloc() of its own.
+ */
 static void
 require_room(bool done)
 {

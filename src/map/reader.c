@@ -16,6 +16,7 @@
 #include "map/reader.h"
 #include "map/snapshot.h"
 
+/* The argument as a C string.  NULL is an error. */
 char *
 map_name_from_datum(NullableDatum name)
 {
@@ -48,6 +49,7 @@ still_open(const MapReader *reader, NullableDatum name, unsigned fields)
 				  VARSIZE_ANY_EXHDR(wanted)) == 0;
 }
 
+/* Refuse an option that needs a column which the map does not have. */
 static void
 require_column(const Map *map, unsigned fields, ColumnRole role, const char *option,
 			   const char *argument)

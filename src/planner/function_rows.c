@@ -30,6 +30,7 @@ typedef struct FunctionCall
 	int			 map;
 } FunctionCall;
 
+/* The value of an argument, or NULL if it is null or not known while planning. */
 static Const *
 constant_argument(const FunctionCall *call, int n)
 {
@@ -64,6 +65,7 @@ named_heaps(const FunctionCall *call)
 	return access.heaps;
 }
 
+/* The rows of the call's map in the region that these scan keys describe, or -1. */
 static double
 rows_for_keys(const FunctionCall *call, const MapKeys *keys)
 {

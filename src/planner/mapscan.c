@@ -171,6 +171,10 @@ belongs_to_step(const MapScanState *state, TupleTableSlot *slot)
 		   memcmp(item->plane, state->plane.bytes, state->plane.length) != 0;
 }
 
+/*
+ * Evaluate the scan keys, which may have new values on each rescan, and choose the
+ * steps.
+ */
 static void
 start_scan(MapScanState *state)
 {
@@ -207,6 +211,7 @@ next_new_row(MapScanState *state, TupleTableSlot *slot)
 	}
 }
 
+/* Append the row in the slot to the history. */
 static void
 remember_row(MapScanState *state, const TupleTableSlot *slot)
 {
@@ -275,6 +280,10 @@ mapscan_exec(CustomScanState *node)
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 
+/*
+ * This reads the catalog, but no tree is built or searched before the first row is
+ * wanted.
+ */
 static void
 mapscan_begin(CustomScanState *node, EState *estate, int flags)
 {
@@ -325,6 +334,7 @@ mapscan_end(CustomScanState *node)
 	cursor_close(&((MapScanState *) node)->cursor);
 }
 
+/* Under ANALYZE, this also shows whether and why the table was read. */
 static void
 mapscan_explain(CustomScanState *node, List *ancestors, struct ExplainState *explain)
 {

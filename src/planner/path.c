@@ -191,6 +191,7 @@ names_one_row(PlannerInfo *root, RelOptInfo *rel)
 	return relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
 }
 
+/* Offer each way of scanning one map: by its own clauses, in a join, and in order. */
 static void
 offer_paths(Candidate *candidate, AttrNumber item)
 {
@@ -207,6 +208,9 @@ offer_paths(Candidate *candidate, AttrNumber item)
 				   list_make1(linitial(root->query_pathkeys)));
 }
 
+/*
+ * The planner has made its paths for a relation.  Add ours, for each column with a map.
+ */
 static void
 on_pathlist(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {

@@ -18,6 +18,7 @@
 #include "planner/candidate.h"
 #include "planner/selectivity.h"
 
+/* Scale the row counts of those paths that have no parameters. */
 static void
 set_rows(List *paths, double factor)
 {

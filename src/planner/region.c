@@ -38,6 +38,7 @@ key_value(PlannerInfo *root, Node *key, Region *region, Datum *value)
 	return !constant->constisnull;
 }
 
+/* A sphere is taken as a cube of like volume.  If there is one, it overrides a box. */
 Region
 region_describe(PlannerInfo *root, const MapKeys *keys)
 {

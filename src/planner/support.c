@@ -26,6 +26,7 @@ column_of(Node *node, int relid)
 	return column != NULL && (relid == 0 || column->varno == relid) ? column : NULL;
 }
 
+/* Does this column, which may be NULL, have a map? */
 static bool
 is_tracked(PlannerInfo *root, const Var *column)
 {
@@ -42,6 +43,7 @@ is_tracked(PlannerInfo *root, const Var *column)
 	return tracked;
 }
 
+/* Either item may be the column, and the other is then the centre. */
 static Selectivity
 within_selectivity(const SupportRequestSelectivity *request)
 {
@@ -57,6 +59,7 @@ within_selectivity(const SupportRequestSelectivity *request)
 		&keys);
 }
 
+/* With a relid, only a column of that relation counts as the item. */
 static Selectivity
 in_box_selectivity(PlannerInfo *root, List *args, int relid)
 {

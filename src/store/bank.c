@@ -24,6 +24,7 @@ StoreStats store_stats;
 
 static instr_time locked_at;
 
+/* For zeroed memory, once: a bank outlives the maps that use it. */
 void
 bank_initialize(BankShared *shared, int tranche)
 {
@@ -36,6 +37,7 @@ bank_initialize(BankShared *shared, int tranche)
 	pg_atomic_init_u32(&shared->ready, 0);
 }
 
+/* Acquire the bank's lock or its gate. */
 static void
 spin_then_sleep(BankShared *shared, LWLock *lock, LWLockMode mode)
 {
@@ -140,6 +142,7 @@ count_hold(bool exclusive)
 	store_stats.longest_hold = Max(store_stats.longest_hold, seconds);
 }
 
+/* Release the lock in either mode.  An exclusive holder has left the trees sound. */
 void
 bank_unlock(Bank *bank)
 {

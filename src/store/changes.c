@@ -331,6 +331,9 @@ note_page(StoreSource *source, Target target, ItemPointer old_tid, ItemPointer n
 	ReleaseBuffer(buffer);
 }
 
+/*
+ * Buffer up to two changes for one generation.  The tuples may be on different pages.
+ */
 static void
 note_tuples(StoreSource *source, Target target, ItemPointer old_tid,
 			ItemPointer new_tid)

@@ -38,6 +38,7 @@ damage_first_row(Forest *forest, int kind)
 	}
 }
 
+/* Damage a store's finished trees, or raise an error if they cannot take this kind. */
 void
 store_damage(StoreSource *source, int kind)
 {

@@ -94,6 +94,7 @@ use_directory(void (*action)(void *), void *arg)
 	return false;
 }
 
+/* Has any backend created a store since the server started? */
 static bool
 directory_exists(void)
 {
@@ -158,6 +159,9 @@ store_close_handles(void)
 	handles = NULL;
 }
 
+/*
+ * Point a Store at its header.  The epoch is read first, so no later change is missed.
+ */
 static void
 look_up(void *arg)
 {
@@ -217,6 +221,7 @@ allocate_header(void)
 	return header;
 }
 
+/* Give a header to another store, or to none, with fresh counters. */
 static void
 set_key(StoreShared *shared, StoreKey key)
 {
@@ -228,6 +233,10 @@ set_key(StoreShared *shared, StoreKey key)
 	LWLockRelease(&shared->lock);
 }
 
+/*
+ * Add a Store's header to the directory, unless another backend just has.  An entry
+ * that an error left with no header is used again.
+ */
 static void
 create_header(void *arg)
 {

@@ -30,6 +30,7 @@ extern FaultPoint fault_armed;
 extern void fault_strike(void);
 extern int	fault_number(void);
 
+/* Do what planetree.inject_fault says, if it names this point. */
 static inline void
 fault_point(FaultPoint point)
 {

@@ -30,6 +30,7 @@ struct HeapReader
 	ForestRow	  rows[MaxHeapTuplesPerPage];
 };
 
+/* The caller holds a snapshot, and a lock on the heap, until heap_reader_end(). */
 HeapReader *
 heap_reader_begin(const RowLayout *layout, Relation rel)
 {

@@ -111,6 +111,7 @@ initialize_root(SharedRoot *root)
 	pg_atomic_init_u32(&root->segments_freed, 0);
 }
 
+/* Claim shared memory if nobody has, and set shared_root if the claim is ours. */
 static void
 find_root(void *arg)
 {

@@ -89,6 +89,7 @@ search_resize(void *memory, size_t size)
 
 static const SearchHost scan_host = {search_resize, scan_visible, scan_pause};
 
+/* Search the finished trees, and then lend a hand with their housekeeping. */
 static bool
 run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *search)
 {

@@ -84,6 +84,7 @@ bitmap_size(uint32 units)
 	return (units + 63) / 64 * sizeof(uint64);
 }
 
+/* A mapped segment's bitmap, which follows its last unit. */
 static uint64 *
 bitmap_of(int index)
 {
@@ -122,6 +123,7 @@ flip_units(uint64 *bitmap, uint32 unit, uint32 count)
 	}
 }
 
+/* Take the first run of this many free units in a mapped segment, or return 0. */
 static ArenaHandle
 allocate_in(int index, uint32 count)
 {
@@ -168,6 +170,7 @@ allocate(size_t size)
 	return chunk;
 }
 
+/* A spare of exactly this size, or 0. */
 static ArenaHandle
 take_spare(size_t size)
 {
@@ -200,6 +203,10 @@ host_obtain(size_t size)
 	return chunk;
 }
 
+/*
+ * The serial tells a mapping of this segment from one of a freed segment with its
+ * index.
+ */
 static void *
 host_address(ArenaHandle chunk)
 {
@@ -231,6 +238,7 @@ host_release(ArenaHandle chunk, size_t size)
 
 const ArenaHost segments_host = {host_obtain, host_address, host_release};
 
+/* A consistent copy of one of the root's segments. */
 static Segment
 read_segment(int index)
 {
@@ -289,6 +297,7 @@ map_segment(void *arg)
 		dsm_detach(segment);
 }
 
+/* False if the system refuses, or did so a moment ago. */
 static bool
 try_to_map(int index)
 {
@@ -459,6 +468,7 @@ segments_room(void)
 		   UNIT;
 }
 
+/* Create a segment of this size, and give it back at once. */
 static void
 try_segment(void *arg)
 {

@@ -60,6 +60,7 @@ queue_reserve(Bank *bank)
 	return true;
 }
 
+/* queue_reserve() has made room. */
 static void
 queue_push(Bank *bank, uint64 xid, const Entry *entry)
 {

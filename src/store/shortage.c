@@ -43,6 +43,7 @@ shortage_grow(void)
 	return segments_grow();
 }
 
+/* What to remember of a bank that is about to be given up.  It is locked. */
 static Shortage
 describe_shortage(const BankShared *shared, GrowResult cause)
 {
@@ -212,6 +213,7 @@ shortage_is_over(StoreSource *source, Relation rel)
 	return false;
 }
 
+/* Forget a shortage, so that the next search builds at once, and others wait for it. */
 void
 shortage_end(Store *store)
 {

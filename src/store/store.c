@@ -84,6 +84,7 @@ store_lock_ready(StoreSource *source, LWLockMode mode, uint64 *generation)
 	return NULL;
 }
 
+/* This builds nothing, and takes no lock that a build holds for long. */
 StoreStatus
 store_status(StoreSource *source)
 {
@@ -127,6 +128,7 @@ store_reset(Store *store)
 	shortage_end(store);
 }
 
+/* Add a store's counters, and the memory of both its banks, to the totals. */
 void
 store_add_usage(Store *store, StoreUsage *usage)
 {

@@ -93,6 +93,7 @@ judge_xid(Judge *judge, uint64 xid)
 	return fate == XID_COMMITTED ? HAPPENED : DID_NOT_HAPPEN;
 }
 
+/* Ask the tuple itself, which has command ids. */
 static bool
 heap_sees(const Judge *judge, const Entry *entry)
 {
