@@ -44,7 +44,12 @@ RESET planetree.enable_scan;
 -- A query that does use the map builds it, and the estimates then come from the trees.
 SELECT count(*) FROM t WHERE planeitem_within(pos, 'w(50,50,0)', 2);
 RESET planetree.inject_fault;
+
+-- So a plan that was cached before is made again.
+PREPARE early AS SELECT * FROM t WHERE planeitem_within(pos, 'w(50,50,0)', 8);
+SELECT (plan_of('EXECUTE early')->'Plan Rows')::int < 20 AS guessed;
 SELECT count(*) FROM t WHERE planeitem_within(pos, 'w(50,50,0)', 2);
+SELECT (plan_of('EXECUTE early')->'Plan Rows')::int BETWEEN 90 AND 360 AS counted;
 TABLE plans;
 
 -- A scrollable scan of the map needs no Materialize node, which would hide its row.

@@ -16,6 +16,7 @@ planemap_rebuild(PG_FUNCTION_ARGS)
 	Map		*map;
 	Relation rel =
 		map_open(map_name_from_datum(fcinfo->args[0]), AccessShareLock, true, &map);
+	bool	  fits = true;
 	ListCell *cell;
 
 	/* An inheritance child is not part of the map, even if it has one of that name. */
@@ -26,9 +27,16 @@ planemap_rebuild(PG_FUNCTION_ARGS)
 		CHECK_FOR_INTERRUPTS();
 		if (heap->rd_rel->relkind == RELKIND_RELATION &&
 			(heap == rel || heap->rd_rel->relispartition))
-			access_rebuild(heap, map->name);
+			fits &= access_rebuild(heap, map->name);
 		table_close(heap, NoLock);
 	}
+	if (!fits)
+		ereport(
+			WARNING, errcode(ERRCODE_OUT_OF_MEMORY),
+			errmsg("the trees of map \"%s\" do not fit in shared memory", map->name),
+			errdetail("Its queries will read the table until there is room."),
+			errhint(
+				"You might need to increase planetree.max_memory, or to end a long transaction."));
 	table_close(rel, NoLock);
 	PG_RETURN_VOID();
 }

@@ -41,7 +41,7 @@ tidy_heaps(List *heaps)
 		Map		*map = lfirst(cell);
 		Relation rel = table_open(map->source.fingerprint.relid, NoLock);
 
-		access_continue_rebuild(map, true);
+		store_continue_rebuild(&map->source, true);
 		store_tidy(&map->source, rel);
 		table_close(rel, NoLock);
 	}

@@ -380,42 +380,28 @@ access_build(MapAccess *access, Snapshot snapshot)
 
 /*
  * Replace the trees of a map on one heap, if it has that map.  Where none may be built
- * now, the old ones are only discarded.  A snapshot is active.
+ * now, the old ones are only discarded.  False if the new ones did not fit in memory.
+ * A snapshot is active.
  */
-void
+bool
 access_rebuild(Relation rel, const char *name)
 {
-	Map *map;
+	StoreStatus status = STORE_UNBUILT;
+	bool		current = false;
+	Map		   *map;
 
-	while ((map = catalog_find(rel, name)) != NULL)
+	while (!current && (map = catalog_find(rel, name)) != NULL)
 	{
-		bool current;
-
 		if (server_reason() != NULL || heap_reason(rel, map) != NULL)
 		{
 			store_reset(map->source.store);
-			return;
+			break;
 		}
 		(void) store_lock_build(&map->source, true);
 		current = catalog_is_current(map);
 		if (current)
-			store_rebuild(&map->source, rel);
+			status = store_rebuild(&map->source, rel);
 		store_unlock_build(&map->source);
-		if (current)
-			return;
 	}
-}
-
-/* Work on a rebuild that its own session gave up.  access_check() has just passed. */
-void
-access_continue_rebuild(Map *map, bool to_the_end)
-{
-	Relation rel;
-
-	if (!store_is_rebuilding(&map->source) || !store_lock_build(&map->source, false))
-		return;
-	rel = table_open(map->source.fingerprint.relid, NoLock);
-	store_continue_rebuild(&map->source, rel, to_the_end);
-	table_close(rel, NoLock);
-	store_unlock_build(&map->source);
+	return status != STORE_NO_MEMORY;
 }

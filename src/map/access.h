@@ -54,7 +54,6 @@ extern void		   access_init(MapAccess *access, const Map *map, AccessScope scope
 							   bool wait);
 extern const char *access_check(MapAccess *access, Snapshot snapshot);
 extern const char *access_build(MapAccess *access, Snapshot snapshot);
-extern void		   access_rebuild(Relation rel, const char *name);
-extern void		   access_continue_rebuild(Map *map, bool to_the_end);
+extern bool		   access_rebuild(Relation rel, const char *name);
 
 #endif /* PLANETREE_ACCESS_H */

@@ -302,9 +302,15 @@ trigger_is_unchanged(Relation catalog, const Map *map, int role)
 bool
 catalog_is_current(Map *map)
 {
-	Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-	bool	 current = memcmp(&catalog->rd_locator, &map->trigger_catalog,
-							  sizeof(RelFileLocator)) == 0;
+	Relation   catalog = table_open(TriggerRelationId, AccessShareLock);
+	TableMaps *entry =
+		hash_search(tables, &map->source.fingerprint.relid, HASH_FIND, NULL);
+	bool current;
+
+	/* The TIDs of a Map that is known to be stale may not even be in the file. */
+	current = entry->valid && list_member_ptr(entry->maps, map) &&
+			  memcmp(&catalog->rd_locator, &map->trigger_catalog,
+					 sizeof(RelFileLocator)) == 0;
 
 	Assert(map->complete);
 	for (int role = 0; role < MAP_TRIGGERS && current; role++)

@@ -11,6 +11,7 @@
 #include "access/tableam.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "utils/plancache.h"
 #include "utils/snapmgr.h"
 
 #include "map/cursor.h"
@@ -71,7 +72,11 @@ search_stores(List *heaps, const MapQuery *query, Snapshot snapshot, Search *sea
 			search->count = 0;
 			return false;
 		}
-		access_continue_rebuild(map, false);
+		store_continue_rebuild(&map->source, false);
+
+		/* A plan that was made before there were trees may be a poor one to keep. */
+		if (unlikely(store_take_guess(map->source.store)))
+			ResetPlanCache();
 	}
 	return true;
 }

@@ -11,15 +11,22 @@
  */
 #include "postgres.h"
 
+#include "access/table.h"
 #include "catalog/pg_trigger.h"
 #include "storage/bufmgr.h"
 #include "storage/lock.h"
 #include "storage/proc.h"
+#include "utils/timestamp.h"
 
 #include "store/store_private.h"
 
-/* The steps that a query adds to a rebuild whose own session gave up. */
+/*
+ * A search adds this many steps to a rebuild whose own session gave up.  Its backend
+ * then rests this many times as long as they took, so that a statement with many
+ * searches is slowed by a tenth at most.
+ */
 #define HELPING_STEPS 4
+#define HELPING_REST 10
 
 /* One backend's turn at a build. */
 typedef struct Build
@@ -29,6 +36,7 @@ typedef struct Build
 	Bank		*bank;
 	uint64		 generation;
 	int64		 steps_left;
+	bool		 finished;
 } Build;
 
 /* A rebuild that met an error, for build_abort() to discard. */
@@ -134,6 +142,7 @@ publish(Build *build)
 		forest_init(&build->bank->forest, row_fields(&source->layout), source->extent,
 					true);
 		shared->fingerprint = source->fingerprint;
+		shared->replaces = bank_generation(bank_other(build->bank)) != 0;
 		shared->next_block = 0;
 		shared->end_block = InvalidBlockNumber;
 		build->generation = pg_atomic_add_fetch_u64(&shared_root->last_generation, 1);
@@ -235,7 +244,8 @@ place_entries(Build *build)
 static void
 advance(Build *build)
 {
-	if (read_heap(build) && place_entries(build))
+	build->finished = read_heap(build) && place_entries(build);
+	if (build->finished)
 	{
 		Bank  *other = bank_other(build->bank);
 		uint64 replaced = bank_generation(other);
@@ -305,25 +315,56 @@ store_build(StoreSource *source, Relation rel)
 /*
  * Read the heap afresh.  The trees that there are go on serving until the new ones are
  * ready.  An unfinished build is not resumed, as it may predate what the user mended.
+ *
+ * If the new trees are lost on the way, the old ones must not outlive this call.  The
+ * usual cause is a lack of room for both, and a build from nothing may still fit.
  */
-void
+StoreStatus
 store_rebuild(StoreSource *source, Relation rel)
 {
+	bool  replacing = store_status(source) == STORE_READY;
 	Build build;
 
 	if (begin_turn(&build, source, rel) && clear_bank(&build) && publish(&build))
 		advance_rebuild(&build);
+	if (build.finished || !replacing)
+		return store_status(source);
+	store_reset(source->store);
+	return store_build(source, rel);
 }
 
-/* Take a canceled rebuild a few steps further, or to its end. */
+/*
+ * Take a canceled rebuild to its end, or else a few steps further if it is time to.
+ * Nothing is done while another backend has the build lock.
+ */
 void
-store_continue_rebuild(StoreSource *source, Relation rel, bool to_the_end)
+store_continue_rebuild(StoreSource *source, bool to_the_end)
 {
-	Build build;
+	static TimestampTz rest_until;
+	const Store		  *store = source->store;
+	TimestampTz		   start;
+	TimestampTz		   end;
+	Relation		   rel;
+	Build			   build;
 
-	if (!begin_turn(&build, source, rel) || !find_unfinished(&build))
+	if (likely(store->shared == NULL || bank_generation(&store->banks[0]) == 0 ||
+			   bank_generation(&store->banks[1]) == 0))
 		return;
+	start = GetCurrentTimestamp();
+	if ((start < rest_until && !to_the_end) || !store_lock_build(source, false))
+		return;
+
+	rel = table_open(source->fingerprint.relid, NoLock);
+	if (begin_turn(&build, source, rel) && find_unfinished(&build))
+	{
+		if (!to_the_end)
+			build.steps_left = HELPING_STEPS;
+		advance_rebuild(&build);
+	}
+	table_close(rel, NoLock);
+	store_unlock_build(source);
+
+	end = GetCurrentTimestamp();
 	if (!to_the_end)
-		build.steps_left = HELPING_STEPS;
-	advance_rebuild(&build);
+		rest_until = end + HELPING_REST * (end - start);
 }

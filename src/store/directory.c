@@ -159,26 +159,31 @@ store_close_handles(void)
 	handles = NULL;
 }
 
-/*
- * Point a Store at its header.  The epoch is read first, so no later change is missed.
- */
-static void
-look_up(void *arg)
+/* The header of a store, or NULL. */
+static StoreShared *
+find_header(const StoreKey *key)
 {
-	Store		   *store = arg;
-	uint64			epoch = pg_atomic_read_u64(&shared_root->directory_epoch);
-	StoreKey		key = {MyDatabaseId, store->trigger};
 	StoreShared	   *shared = NULL;
 	DirectoryEntry *entry;
 
 	attach_directory();
-	entry = dshash_find(directory, &key, false);
+	entry = dshash_find(directory, key, false);
 	if (entry != NULL)
 	{
 		shared = dsa_get_address(area, entry->header);
 		dshash_release_lock(directory, entry);
 	}
-	set_header(store, shared);
+	return shared;
+}
+
+/* Point a Store at its header.  The epoch is read first, so that no change is missed. */
+static void
+look_up(void *arg)
+{
+	Store *store = arg;
+	uint64 epoch = pg_atomic_read_u64(&shared_root->directory_epoch);
+
+	set_header(store, find_header(&(StoreKey){MyDatabaseId, store->trigger}));
 	store->epoch = epoch;
 }
 
@@ -368,6 +373,35 @@ store_drop(Oid database, Oid trigger)
 		if (((StoreKey *) lfirst(cell))->database == database)
 			(void) use_directory(remove_entry, lfirst(cell));
 	}
+}
+
+static void
+discard_replacement(void *key)
+{
+	Store store = {0};
+
+	set_header(&store, find_header(key));
+	for (int i = 0; i < STORE_BANKS && store.shared != NULL; i++)
+	{
+		Bank  *bank = &store.banks[i];
+		uint64 generation = bank_generation(bank);
+
+		if (generation != 0 && !bank_is_ready(bank) && bank_is_ready(bank_other(bank)))
+			bank_discard(bank, generation);
+	}
+	set_header(&store, NULL);
+}
+
+/* In every store, discard trees that are being built while older ones still serve. */
+void
+store_discard_replacements(void)
+{
+	List	 *keys = list_keys();
+	ListCell *cell;
+
+	foreach(cell, keys)
+		(void) use_directory(discard_replacement, lfirst(cell));
+	list_free_deep(keys);
 }
 
 static bool

@@ -46,13 +46,23 @@ store_list_planes(StoreSource *source, List **planes)
 	return true;
 }
 
+/* If there are no trees, the planner will guess; see store_take_guess(). */
+static Bank *
+lock_for_planning(StoreSource *source, uint64 *generation)
+{
+	Bank *bank = store_lock_ready(source, LW_SHARED, generation);
+
+	source->store->guessed |= bank == NULL;
+	return bank;
+}
+
 /* Roughly how many entries a box holds or, with no box, a cube around an entry. */
 bool
 store_estimate(StoreSource *source, const PlaneName *plane, const GeomBox *box,
 			   double half_width, StoreEstimate *estimate)
 {
 	uint64 generation;
-	Bank  *bank = store_lock_ready(source, LW_SHARED, &generation);
+	Bank  *bank = lock_for_planning(source, &generation);
 
 	if (bank == NULL)
 		return false;
@@ -68,7 +78,7 @@ double
 store_count_planes(StoreSource *source)
 {
 	uint64 generation;
-	Bank  *bank = store_lock_ready(source, LW_SHARED, &generation);
+	Bank  *bank = lock_for_planning(source, &generation);
 	double planes;
 
 	if (bank == NULL)

@@ -11,6 +11,8 @@
 #include "postgres.h"
 
 #include "access/xact.h"
+#include "miscadmin.h"
+#include "storage/ipc.h"
 #include "storage/shmem.h"
 #include "utils/resowner.h"
 
@@ -40,59 +42,67 @@ SharedRoot *shared_root;
 static Claim *claim;
 static bool	  looked;
 
+/* The server reports some failures to attach with no SQLSTATE of their own. */
+static bool
+is_refusal(int sqlstate)
+{
+	return ERRCODE_TO_CATEGORY(sqlstate) == ERRCODE_INSUFFICIENT_RESOURCES ||
+		   sqlstate == ERRCODE_INTERNAL_ERROR;
+}
+
 /*
- * Run an action in a subtransaction, and return false if the system refused it some
- * resource.  Other errors, such as a cancel, pass through.  The caller holds no
- * LWLock.  While a transaction is aborting, nothing is run.
+ * Run an action on shared memory, and return false if the system refused it some
+ * resource.  Other errors, such as a cancel, pass through.  The caller holds no LWLock.
+ * While a transaction is aborting, nothing is run.
  *
- * Parallel mode allows no subtransaction.  Only a read-only query can be in it, so
- * there the error may stand.
+ * The usual way to survive an error is a subtransaction, but before PostgreSQL 17 a
+ * parallel query can have none.  So we clean up ourselves, and an action may hold only
+ * what we know how to release: LWLocks, and segments that it has not yet pinned.
  */
 bool
 run_guarded(void (*action)(void *), void *arg)
 {
 	MemoryContext context = CurrentMemoryContext;
-	ResourceOwner owner = CurrentResourceOwner;
+	ResourceOwner caller = CurrentResourceOwner;
+	uint32		  holdoffs = InterruptHoldoffCount;
+	ResourceOwner owner;
 	volatile bool done = true;
 
 	if (!IsTransactionState())
 		return false;
-	if (IsInParallelMode())
-	{
-		action(arg);
-		return true;
-	}
 
-	BeginInternalSubTransaction(NULL);
-	MemoryContextSwitchTo(context);
+	/* Each LWLock holds off interrupts. */
+	Assert(holdoffs == 0 || proc_exit_inprogress);
+
+	owner = CurrentResourceOwner = ResourceOwnerCreate(caller, "planetree guard");
 	PG_TRY();
 	{
 		action(arg);
-		ReleaseCurrentSubTransaction();
 	}
 	PG_CATCH();
 	{
 		ErrorData *error;
 
+		CurrentResourceOwner = caller;
+		if (!is_refusal(geterrcode()))
+			PG_RE_THROW();
+
+		LWLockReleaseAll();
+		InterruptHoldoffCount = holdoffs;
 		MemoryContextSwitchTo(context);
 		error = CopyErrorData();
 		FlushErrorState();
-		RollbackAndReleaseCurrentSubTransaction();
-		MemoryContextSwitchTo(context);
-		CurrentResourceOwner = owner;
-
-		/* The server reports some failures to attach with no SQLSTATE of their own. */
-		if (ERRCODE_TO_CATEGORY(error->sqlerrcode) != ERRCODE_INSUFFICIENT_RESOURCES &&
-			error->sqlerrcode != ERRCODE_INTERNAL_ERROR)
-			ReThrowError(error);
+		ResourceOwnerRelease(owner, RESOURCE_RELEASE_BEFORE_LOCKS, false, false);
+		ResourceOwnerRelease(owner, RESOURCE_RELEASE_LOCKS, false, false);
+		ResourceOwnerRelease(owner, RESOURCE_RELEASE_AFTER_LOCKS, false, false);
 		ereport(LOG,
 				errmsg("planetree could not get shared memory: %s", error->message));
 		FreeErrorData(error);
 		done = false;
 	}
 	PG_END_TRY();
-	MemoryContextSwitchTo(context);
-	CurrentResourceOwner = owner;
+	CurrentResourceOwner = caller;
+	ResourceOwnerDelete(owner);
 	return done;
 }
 

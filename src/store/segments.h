@@ -20,7 +20,7 @@ typedef enum GrowResult
 /* Its callbacks never raise an error, so they can run under a bank's lock. */
 extern const ArenaHost segments_host;
 
-/* These may start a subtransaction, so the caller holds no LWLock. */
+/* These may map or create a segment, so the caller holds no LWLock. */
 extern bool		  segments_map_missing(void);
 extern GrowResult segments_grow(void);
 extern bool		  segments_could_hold(uint64 bytes);

@@ -31,29 +31,22 @@
 /* The estimate may be too high, so a build is tried this often in any case. */
 #define BLIND_RETRY_US (10 * USECS_PER_MINUTE)
 
-/* Get the chunk that an arena lacked, at the cost of stores whose maps are gone. */
-GrowResult
-shortage_grow(void)
-{
-	GrowResult result = segments_grow();
-
-	if (result == GROW_DONE)
-		return result;
-	store_prune();
-	return segments_grow();
-}
-
 /* What to remember of a bank that is about to be given up.  It is locked. */
 static Shortage
-describe_shortage(const BankShared *shared, GrowResult cause)
+describe_shortage(const Bank *bank, GrowResult cause)
 {
-	TimestampTz now = GetCurrentTimestamp();
-	int64		entries = (int64) shared->forest.count;
+	const BankShared *shared = bank->shared;
+	TimestampTz		  now = GetCurrentTimestamp();
+	int64			  entries = (int64) shared->forest.count;
 	double versions = (double) entries + XID_WEIGHT * (double) shared->queue.length;
 	uint64 bytes = shared->forest.arena.reserved_bytes;
 
-	/* What the cap still leaves was of no use, so it counts as spent. */
-	if (cause == GROW_OVER_CAP)
+	/*
+	 * What the cap still leaves is in pieces that were too small.  If a build from
+	 * nothing came to that, so would the next, and they count as spent.  Trees that grew
+	 * over time, or around others, may well fit if they are built afresh.
+	 */
+	if (cause == GROW_OVER_CAP && !bank_is_ready(bank) && !shared->replaces)
 		bytes += segments_room();
 	return (Shortage){
 		.active = true,
@@ -81,7 +74,7 @@ bank_give_up(Bank *bank, uint64 generation, GrowResult cause)
 	LWLockAcquire(&bank->shared->lock, LW_SHARED);
 	there = bank_generation(bank) == generation;
 	if (there)
-		store->shortage = describe_shortage(bank->shared, cause);
+		store->shortage = describe_shortage(bank, cause);
 	LWLockRelease(&bank->shared->lock);
 	LWLockRelease(&store->lock);
 	if (!there)
@@ -101,26 +94,36 @@ bank_give_up(Bank *bank, uint64 generation, GrowResult cause)
  * so the caller must look everything up again.  False, with no lock, if the generation
  * is gone, had to be given up, or cannot be mapped.
  *
- * A rebuild needs room for two sets of trees.  If there is room for only one, the old
+ * Memory that serves no query goes first: that of maps which are gone, and then the
+ * second set of trees that a rebuild needs.  If the rebuild is of this store, the old
  * trees go, because it is they that the user asked to be rid of.
  */
 bool
 bank_relock_with_room(Bank *bank, uint64 generation)
 {
-	Bank	  *other = bank_other(bank);
 	GrowResult result;
 
 	AssertBankLockedExclusively(bank);
 	bank_unlock(bank);
-	result = shortage_grow();
-	if (result != GROW_DONE && bank_generation(bank) == generation &&
-		bank_generation(other) != 0)
+	result = segments_grow();
+	if (result != GROW_DONE)
 	{
-		Bank *old = bank_generation(other) < generation ? other : bank;
+		store_prune();
+		result = segments_grow();
+	}
+	if (result != GROW_DONE && bank_generation(bank) == generation)
+	{
+		uint64 other = bank_generation(bank_other(bank));
 
-		bank_discard(old, old == bank ? generation : bank_generation(other));
-		if (old == bank)
+		if (other > generation)
+		{
+			bank_discard(bank, generation);
 			return false;
+		}
+		if (other != 0)
+			bank_discard(bank_other(bank), other);
+		else
+			store_discard_replacements();
 		result = segments_grow();
 	}
 

@@ -102,14 +102,14 @@ store_status(StoreSource *source)
 	return shortage_status(store);
 }
 
-/* Is a replacement being built beside the trees that have just been searched? */
+/* Has this backend's planner lacked this store's trees since the last call? */
 bool
-store_is_rebuilding(const StoreSource *source)
+store_take_guess(Store *store)
 {
-	const Store *store = source->store;
+	bool guessed = store->guessed;
 
-	return store->shared != NULL && bank_generation(&store->banks[0]) != 0 &&
-		   bank_generation(&store->banks[1]) != 0;
+	store->guessed = false;
+	return guessed;
 }
 
 /* Empty a store, whatever it holds, and allow a build at once. */

@@ -121,16 +121,16 @@ extern void	  store_prune(void);
 extern DatabaseMark store_database_mark(void);
 extern bool			stores_are_usable(void);
 extern StoreStatus	store_status(StoreSource *source);
-extern bool			store_is_rebuilding(const StoreSource *source);
+extern bool			store_take_guess(Store *store);
 extern void			store_reset(Store *store);
 extern void			store_add_usage(Store *store, StoreUsage *usage);
 
-/* build.c: the last three need the build lock, and a snapshot that is held. */
+/* build.c: a snapshot must be held, and to build or rebuild, the build lock too. */
 extern bool		   store_lock_build(const StoreSource *source, bool wait);
 extern void		   store_unlock_build(const StoreSource *source);
 extern StoreStatus store_build(StoreSource *source, Relation rel);
-extern void		   store_rebuild(StoreSource *source, Relation rel);
-extern void store_continue_rebuild(StoreSource *source, Relation rel, bool to_the_end);
+extern StoreStatus store_rebuild(StoreSource *source, Relation rel);
+extern void		   store_continue_rebuild(StoreSource *source, bool to_the_end);
 
 /* changes.c */
 extern void store_note_write(void);

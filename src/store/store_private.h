@@ -51,6 +51,8 @@ typedef struct BankShared
 	ForestState forest; /* an empty bank may have chunks left; see bank_reclaim() */
 	Fingerprint fingerprint;
 
+	bool replaces; /* it was published beside other trees */
+
 	/* The part of the heap that the build has yet to read. */
 	BlockNumber next_block;
 	BlockNumber end_block; /* InvalidBlockNumber until a builder has measured it */
@@ -105,6 +107,7 @@ struct Store
 	Oid				trigger; /* hash key */
 	StoreShared	   *shared;	 /* NULL if the directory has none */
 	uint64			epoch;	 /* of the directory, when we looked */
+	bool			guessed; /* see store_take_guess() */
 	GlobalVisState *horizon; /* the heap's */
 	Bank			banks[STORE_BANKS];
 };
@@ -169,6 +172,7 @@ bank_other(const Bank *bank)
 extern bool			store_find(Store *store);
 extern StoreShared *store_find_or_create(Store *store);
 extern void			store_prune_now_and_then(void);
+extern void			store_discard_replacements(void);
 
 /* store.c */
 extern uint64 store_match(StoreSource *source, int index);
@@ -187,7 +191,6 @@ extern void bank_discard(Bank *bank, uint64 generation);
 /* shortage.c */
 extern bool		   bank_relock_with_room(Bank *bank, uint64 generation);
 extern void		   bank_give_up(Bank *bank, uint64 generation, GrowResult cause);
-extern GrowResult  shortage_grow(void);
 extern StoreStatus shortage_status(Store *store);
 extern bool		   shortage_is_over(StoreSource *source, Relation rel);
 extern void		   shortage_end(Store *store);

@@ -8,7 +8,8 @@ use PostgreSQL::Test::Cluster;
 use PostgreSQL::Test::Utils;
 use Test::More;
 
-our @EXPORT = qw(start_server create_world fill move_all agrees becomes_ready shared_bytes);
+our @EXPORT = qw(start_server create_world fill move_all agrees becomes_ready someone_waits
+  shared_bytes);
 
 # start_server(NAME, [SETTINGS, [ARGUMENTS OF init()]])
 #
@@ -82,6 +83,16 @@ sub becomes_ready
 
 	return $node->poll_query_until('postgres', q{SELECT state = 'ready' FROM planemaps})
 	  || die 'the map did not come back';
+}
+
+# Wait until a session has stopped at a fault point with the action "wait".
+sub someone_waits
+{
+	my ($node) = @_;
+
+	return $node->poll_query_until('postgres',
+		q{SELECT count(*) = 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted})
+	  || die 'no session reached its fault point';
 }
 
 # All the dynamic shared memory that the server holds.

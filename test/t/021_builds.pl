@@ -77,15 +77,17 @@ is(with_fault("build cancel $quarter", 'SELECT planemap_rebuild()'),
 cmp_ok(bytes(), '>', 1.1 * $single, 'its progress is kept');
 is(with_fault('build error 4', $count), 19, 'the old trees answer, and a query adds a few blocks');
 sql('DELETE FROM e WHERE id IN (100, 19999)');
-is(
-	sql(
-		q{SELECT sum(cardinality(planemap_ids('w', planebox(i - i + 99, 0, 0, 101, 0, 0))))
-         FROM generate_series(1, 500) i}
-	),
-	1000,
-	'queries go on, and finish it'
-);
-cmp_ok(bytes(), '<', 1.1 * $single, 'the old trees are then freed');
+
+my $many = q{SELECT sum(cardinality(planemap_ids('w', planebox(i - i + 99, 0, 0, 101, 0, 0))))
+               FROM generate_series(1, 5000) i};
+my %sums;
+for (my $tries = 10 * $PostgreSQL::Test::Utils::timeout_default; $tries > 0; $tries--)
+{
+	$sums{ sql($many) }++;
+	last if bytes() < 1.1 * $single;
+}
+is_deeply([ keys %sums ], [10_000], 'queries go on');
+cmp_ok(bytes(), '<', 1.1 * $single, 'they finish it, and the old trees are then freed');
 agrees($node, '19998 rows, trees', 'the new ones have the writes', kept => 1);
 
 like(with_fault("build error $quarter", 'SELECT planemap_rebuild()'),
@@ -108,13 +110,66 @@ $node->safe_psql('template1', "DROP DATABASE twin; $create");
 agrees($node, '19998 rows, trees', 'its successor has trees of its own', database => 'twin');
 sql('DROP DATABASE twin');
 
+# A rebuild whose new trees are lost leaves no damaged old ones behind.  The writer's
+# error strikes in the second bank, and the two rounds put the new trees in each.
+for my $round (1, 2)
+{
+	my $holder = $node->background_psql('postgres');
+	my $mender = $node->background_psql('postgres');
+
+	like(with_fault('damage on -1', 'SELECT problem FROM planemap_check()'), qr/missing/, 'damage');
+	$holder->query_safe('SELECT pg_advisory_lock(0)');
+	$mender->query_until(
+		qr/sent/, q{
+		LOAD 'planetree';
+		SET planetree.inject_fault = 'build wait 20';
+		\echo sent
+		SELECT planemap_rebuild() \gset
+		}
+	);
+	someone_waits($node);
+	like(with_fault('flush error 2', 'UPDATE e SET pos = pos WHERE id = 5'),
+		qr/injected/, 'a writer fails');
+	$holder->quit;
+	is($mender->query_safe('SELECT count(*) FROM planemap_check()'), 0, 'the rebuild still mends');
+	$mender->quit;
+}
+
 # With room for only one set of trees, a rebuild gives up the old ones.
-$node->append_conf('postgresql.conf', 'planetree.max_memory = 4MB');
-sql('TRUNCATE e;' . fill(1, 25_000));
+$node->append_conf('postgresql.conf', 'planetree.max_memory = 12MB');
+for my $rows (80_000, 95_000, 110_000)
+{
+	sql('TRUNCATE e;' . fill(1, $rows));
+	$node->restart;
+	is(
+		sql(
+			'SELECT state FROM planemaps; SELECT planemap_rebuild(); SELECT state, items FROM planemaps'
+		),
+		"ready\n\nready|$rows",
+		"a rebuild of $rows rows with no room for two sets"
+	);
+}
+sql(fill(110_001, 200_000));
+like(
+	($node->psql('postgres', 'SELECT planemap_rebuild()'))[2],
+	qr/WARNING: .* do not fit/,
+	'nor for one'
+);
+
+# Another map's rows come before the trees of a canceled rebuild.
+sql(    'TRUNCATE e;'
+	  . fill(1, 48_000)
+	  . q{CREATE TABLE f (LIKE e INCLUDING ALL); SELECT planemap_track('f', 'pos', 'f')});
 $node->restart;
-agrees($node, '25000 rows, trees', 'one set fits under the cap');
-sql('SELECT planemap_rebuild()');
-agrees($node, '25000 rows, trees', 'a rebuild with no room for two', kept => 1);
+sql('TABLE planemaps');
+is(with_fault('build_end cancel', 'SELECT planemap_rebuild()'), $canceled, 'a rebuild is left');
+sql('INSERT INTO f TABLE e');
+is(with_fault('build error', 'SELECT state FROM planemaps'),
+	"ready\nready", 'both maps keep their trees');
+sql('DROP TABLE f');
+
+$node->append_conf('postgresql.conf', 'planetree.max_memory = 4MB');
+$node->restart;
 
 # An old snapshot fills the cap.  The store looks for room once a second, so it gets
 # some chances to start a build, which is an error here.
@@ -143,9 +198,7 @@ $builder->query_until(
 	END $$;
 	}
 );
-$node->poll_query_until('postgres',
-	q{SELECT count(*) = 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted})
-  or die 'no build began';
+someone_waits($node);
 is(sql("SET lock_timeout = '1ms'; SELECT count(*) FROM planemap_within('w(100,8,0)', 9)"),
 	19, 'a query during the build');
 $old->quit;

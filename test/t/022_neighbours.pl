@@ -177,7 +177,7 @@ subtest 'another build of the library' => sub {
 	agrees($node, '981 rows, trees', 'a restart ends that');
 };
 
-subtest 'a library that is first loaded in parallel mode' => sub {
+subtest 'parallel mode' => sub {
 	my $force = $node->pg_version >= 16 ? 'debug_parallel_query' : 'force_parallel_mode';
 
 	sql(
@@ -189,8 +189,23 @@ subtest 'a library that is first loaded in parallel mode' => sub {
 			"SET $force = on; SET max_parallel_workers = 0; SELECT late(); SHOW planetree.max_memory"
 		),
 		"0\n77MB",
-		'has its settings'
+		'a library that is first loaded in it has its settings'
 	);
+
+	$node->restart;
+	is(
+		sql(
+			injecting('grow full')
+			  . "SET $force = on; SET max_parallel_workers = 0;
+		CREATE FUNCTION counted() RETURNS int LANGUAGE plpgsql STABLE PARALLEL SAFE AS
+		'BEGIN RETURN cardinality(near()); END';
+		SELECT counted();
+		SELECT state FROM planemaps"
+		),
+		"1\nfallback: out of shared memory",
+		'a lack of memory there fails no query'
+	);
+	$node->restart;
 };
 
 SKIP:

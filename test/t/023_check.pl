@@ -85,9 +85,7 @@ for my $work (@meanwhile)
 		SELECT count(*) AS problems FROM planemap_check() \gset
 		}
 	);
-	$node->poll_query_until('postgres',
-		q{SELECT count(*) = 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted})
-	  or die 'the check did not pause';
+	someone_waits($node);
 	sql($work);
 	$holder->quit;
 	is($checker->query_safe('SELECT :problems'), 0, "no problem and no warning beside $work");
