@@ -87,19 +87,17 @@ wild_links_are_not_followed(void)
 	CHECK(tree->table.depth > 0);
 	for (int i = 0; i < 1000; i++)
 	{
-		TreeNode *leaf =
-			tree_get(arena, tree,
-					 entry_leaf(tree, world_entry(&world->writer,
-												  random_below(world->capacity))));
-		void	*targets[] = {&leaf->u.leaf.marks,
-							  &leaf->u.leaf.count,
-							  &leaf_marks(arena, leaf)->entry,
-							  &tree->next,
-							  &tree->root,
-							  &tree->table.directory,
-							  &tree_get(arena, tree, tree->root)->u,
-							  &world->state.tids.groups,
-							  &tid_block(arena, &world->state.tids, 3)->elements};
+		const Entry *entry = &world->rows[random_below(world->capacity)].entry;
+		TreeNode	*leaf = tree_get(arena, tree, frame_leaf(&tree->frame, entry->pos));
+		void		*targets[] = {&leaf->u.leaf.marks,
+								  &leaf->u.leaf.count,
+								  &leaf_marks(arena, leaf)->entry,
+								  &tree->next,
+								  &tree->root,
+								  &tree->table.directory,
+								  &tree_get(arena, tree, tree->root)->u,
+								  &world->state.tids.groups,
+								  &tid_block(arena, &world->state.tids, 3)->elements};
 		uint8_t *byte = (uint8_t *) targets[i % COUNT_OF(targets)] + random_below(4);
 		uint8_t	 bit = (uint8_t) (1 << random_below(8));
 

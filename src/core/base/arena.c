@@ -74,7 +74,10 @@ reserve_number(Arena *arena, uint32_t number)
 	return true;
 }
 
-/* Enter a chunk in this process's table.  False if it is not mapped, or malloc fails. */
+/*
+ * Enter a chunk in this process's table.  False if it is not mapped, or malloc
+ * fails.
+ */
 static bool
 learn_chunk(Arena *arena, Chunk *chunk)
 {
@@ -394,7 +397,10 @@ arena_free(Arena *arena, ArenaRef ref)
 		remove_chunk(arena, chunk);
 }
 
-/* Is this object in a chunk that is under half full, and that we would like to drain? */
+/*
+ * Is this object in a chunk that is under half full, and that we would like to
+ * drain?
+ */
 bool
 arena_is_stray(const Arena *arena, ArenaRef ref)
 {

@@ -55,10 +55,10 @@ typedef struct ArenaState
 	uint64_t	epoch;	/* counts changes to that list */
 	size_t		live_bytes;
 	size_t		reserved_bytes;
-	size_t	   excess_bytes; /* roughly, what objects kept for lack of room to shrink */
-	uint16_t   first_chunk;	 /* the number of the list's head */
-	uint16_t   numbers_taken; /* every number up to this one has a chunk */
-	ArenaClass classes[ARENA_SHARED_CLASSES];
+	size_t		excess_bytes;  /* roughly, what failed attempts to shrink left */
+	uint16_t	first_chunk;   /* the number of the list's head */
+	uint16_t	numbers_taken; /* every number up to this one has a chunk */
+	ArenaClass	classes[ARENA_SHARED_CLASSES];
 
 	/* The latest changes, by epoch: a number, and its new chunk or 0. */
 	uint16_t	log_numbers[ARENA_LOG_LENGTH];

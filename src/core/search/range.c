@@ -113,7 +113,10 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 	return &walk->range;
 }
 
-/* Add the entries that are hits.  If they are certain, their coordinates need no test. */
+/*
+ * Add the entries that are hits.  If they are certain, their coordinates need no
+ * test.
+ */
 void
 range_test_entries(const Seeker *seeker, const ArenaRef *refs, int count, bool certain)
 {

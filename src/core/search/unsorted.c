@@ -1,9 +1,9 @@
 /*
  * unsorted.c
- *		Search a pile or a bin, whose leaves say nothing about where their entries are.
+ *		Search a pile or a bin, whose entries are not sorted by place.
  *
- * Every entry of a bin has to be tested.  Those of a pile share one point, so a node can
- * be left out if that point would not match with the longest reach below it.
+ * Every entry of a bin has to be tested.  Those of a pile share one point, so a node
+ * can be left out if that point would not match with the longest reach below it.
  */
 #include "core/search/search_private.h"
 

@@ -20,7 +20,10 @@
 
 #define CELL_MATES 64
 
-/* To cover is to hold MIN_COVER of the items, with a margin.  A new frame holds more. */
+/*
+ * To cover is to hold MIN_COVER of the items, with a margin.  A new frame holds
+ * more.
+ */
 #define COVER_MARGIN 1.25
 #define MIN_COVER 0.90
 #define NEW_COVER 0.93

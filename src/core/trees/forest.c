@@ -179,8 +179,9 @@ forest_prefetch(const Forest *forest, const ForestRow *const *rows, int count)
 void
 forest_remove(Forest *forest, Entry *const *entries, int count)
 {
-	Arena	*arena = &forest->arena;
-	NodeName leaves[FOREST_BATCH];
+	Arena	   *arena = &forest->arena;
+	NodeName	leaves[FOREST_BATCH];
+	const Mark *lasts[FOREST_BATCH]; /* the marks that will fill the gaps */
 
 	CORE_ASSERT(count <= FOREST_BATCH);
 	forest->state->version += count;
@@ -197,8 +198,11 @@ forest_remove(Forest *forest, Entry *const *entries, int count)
 			tree_get(arena, tree_at(arena, entries[i]->tree), leaves[i]);
 
 		__builtin_prefetch(leaf_marks(arena, leaf) + entry_index(entries[i]), 1);
-		__builtin_prefetch(leaf_marks(arena, leaf) + leaf->u.leaf.count - 1);
+		lasts[i] = leaf_marks(arena, leaf) + leaf->u.leaf.count - 1;
+		__builtin_prefetch(lasts[i]);
 	}
+	for (int i = 0; i < count && count > 1; i++)
+		__builtin_prefetch(arena_at(arena, lasts[i]->entry), 1);
 	for (int i = 0; i < count; i++)
 	{
 		ArenaRef ref = tid_remove(arena, &forest->state->tids, entries[i]->block,

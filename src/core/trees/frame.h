@@ -3,8 +3,8 @@
  *		From coordinates to cells, and the names of nodes.
  *
  * A frame quantizes coordinates: it lays 65536 cells on each axis, and 512 steps on
- * each cell.  Items and query bounds go through the one monotonic frame_step(), so a comparison of
- * steps never loses an item, whatever the rounding.
+ * each cell.  Items and query bounds go through the one monotonic frame_step(), so a
+ * comparison of steps never loses an item, whatever the rounding.
  */
 #ifndef PLANETREE_FRAME_H
 #define PLANETREE_FRAME_H

@@ -2,9 +2,10 @@
  * nest.c
  *		Filing entries among the trees of a plane.
  *
- * A plane has a list of trees, and so may any leaf of a grid.  An entry goes to the tree
- * of the plane's list that takes it, and on down for as long as a tree in its leaf's
- * list takes it.  A full leaf with no such tree gets a bin, for forest_tend() to sort.
+ * A plane has a list of trees, and so may any leaf of a grid.  An entry goes to the
+ * tree of the plane's list that takes it, and on down for as long as a tree in its
+ * leaf's list takes it.  A full leaf with no such tree gets a bin, for forest_tend() to
+ * sort.
  *
  * A tree's total, and the summaries of its nodes, include the trees nested in it.
  */
@@ -80,7 +81,10 @@ nest_create(Forest *forest, TreeSite site, TreeKind kind, const Frame *frame)
 	return ref;
 }
 
-/* Free a vacant tree.  If that leaves its plane with none, the caller frees the plane. */
+/*
+ * Free a vacant tree.  If that leaves its plane with none, the caller frees the
+ * plane.
+ */
 void
 nest_destroy(Forest *forest, ArenaRef ref)
 {

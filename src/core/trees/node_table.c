@@ -17,7 +17,10 @@
 /* TableSegment.count has room for no more. */
 #define MAX_SEGMENT_BITS 16
 
-/* A lone segment does not shrink below this, so that a few busy rows do not churn it. */
+/*
+ * A lone segment does not shrink below this, so that a few busy rows do not churn
+ * it.
+ */
 #define MIN_SHRUNK_BITS 5
 
 static size_t
@@ -217,7 +220,10 @@ should_split(const NodeTable *table, const TableSegment *segment)
 			 (size_t) 1 << table->depth <= table->count / 16));
 }
 
-/* Make room for these few names, which the caller then adds.  False if there is none. */
+/*
+ * Make room for these few names, which the caller then adds.  False if there is
+ * none.
+ */
 bool
 table_reserve(Arena *arena, NodeTable *table, const NodeName *names, int count)
 {

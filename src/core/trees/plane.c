@@ -152,7 +152,10 @@ plane_destroy(Forest *forest, ArenaRef ref)
 	state->nplanes--;
 }
 
-/* Compact the part of the table of planes that holds this one.  False if out of room. */
+/*
+ * Compact the part of the table of planes that holds this one.  False if out of
+ * room.
+ */
 bool
 plane_compact(Forest *forest, const Plane *plane)
 {

@@ -41,8 +41,8 @@ summary_of_tree(const Arena *arena, const Tree *tree)
 }
 
 /*
- * Widen a node's summary by that of a child or, in a leaf, of an entry or a nested tree.
- * Returns whether the change matters to its parent.
+ * Widen a node's summary by that of a child or, in a leaf, of an entry or a nested
+ * tree.  Returns whether the change matters to its parent.
  */
 static bool
 absorb(TreeNode *node, unsigned index, const NodeSummary *part)
@@ -78,7 +78,10 @@ summary_adopt(TreeNode *parent, const TreeNode *child)
 	(void) absorb(parent, node_index(child->name), child->summary);
 }
 
-/* Widen the summaries from a leaf up to its tree's root, after the leaf gained a part. */
+/*
+ * Widen the summaries from a leaf up to its tree's root, after the leaf gained a
+ * part.
+ */
 void
 summary_widen(const Arena *arena, const Tree *tree, TreeNode *node, NodeSummary part)
 {

@@ -10,14 +10,14 @@
 
 typedef struct Survey
 {
-	Tour	 tour;
-	bool	 second_pass;
-	bool	 skip_deleted;
-	int		 ndeleted; /* versions in the first sample, kept at the end of its array */
-	uint64_t random;
-	double	 stride;	/* one entry is drawn from each run of this many */
-	double	 run_start; /* counted from the next leaf's first mark, */
-	double	 next_draw; /* as this is */
+	Tour		tour;
+	bool		second_pass;
+	bool		skip_deleted;
+	int			ndeleted; /* versions, kept at the end of the first sample */
+	uint64_t	random;
+	double		stride;	   /* one entry is drawn from each run of this many */
+	double		run_start; /* counted from the next leaf's first mark, */
+	double		next_draw; /* as this is */
 	ExtentStudy study;
 } Survey;
 

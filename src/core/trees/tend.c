@@ -2,10 +2,11 @@
  * tend.c
  *		A forest's housekeeping, in bounded steps.
  *
- * A tree is reviewed once it has seen as many changes as it had entries, or has doubled,
- * or has lost three quarters, so the cost is constant for each change.  If it no longer
- * suits its entries, a better tree is put beside it and it starts to drain: its entries
- * are filed again, a few at a time.  Searches read both, so nobody waits for the move.
+ * A tree is reviewed once it has seen as many changes as it had entries, or has
+ * doubled, or has lost three quarters, so the cost is constant for each change.  If it
+ * no longer suits its entries, a better tree is put beside it and it starts to drain:
+ * its entries are filed again, a few at a time.  Searches read both, so nobody waits
+ * for the move.
  *
  * Tending is the only thing that moves an entry from one leaf to another, or that frees
  * a tree or a plane.  No answer depends on when it is done, or on whether it is.
@@ -16,8 +17,8 @@
 #include "core/trees/survey.h"
 
 /*
- * A nested tree with no more entries than this gives them back to its leaf.  That is half
- * of what a new one has at least, so that none comes and goes by turns.
+ * A nested tree with no more entries than this gives them back to its leaf.  That is
+ * half of what a new one has at least, so that none comes and goes by turns.
  */
 #define DISSOLVE_TOTAL (LEAF_MAX_MARKS / 2)
 #define DISSOLVE_PILE_TOTAL (LEAF_MAX_MARKS / 8)
@@ -69,7 +70,10 @@ tend_enqueue(const Forest *forest, ArenaRef ref, TreeQueue queue)
 	}
 }
 
-/* Schedule the next review of a tree that has, or is about to get, this many entries. */
+/*
+ * Schedule the next review of a tree that has, or is about to get, this many
+ * entries.
+ */
 static void
 schedule_review(Tree *tree, uint32_t total)
 {
@@ -323,8 +327,8 @@ tend_tree(Forest *forest, ArenaRef ref, int64_t *budget)
 /*
  * Do housekeeping worth about as much as moving budget entries.  The last step may go
  * over by a few hundred.  False means that room ran out: the caller either makes some
- * or calls forest_postpone_tending().  No search may be paused, because it could miss an
- * entry that moves.
+ * or calls forest_postpone_tending().  No search may be paused, because it could miss
+ * an entry that moves.
  */
 bool
 forest_tend(Forest *forest, int64_t budget)

@@ -7,7 +7,8 @@
  *
  * A world is made of districts: flat squares, each evenly filled at its own spacing.
  * Queries in a district are scaled to its spacing, so all of them find about as many
- * rows, and compare with those in the world "even".  Times are microseconds of CPU time.
+ * rows, and compare with those in the world "even".  Times are microseconds of CPU
+ * time.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,6 +51,9 @@ static const Layout layouts[] = {
 	{"citadel", {{0.3, 0.01, 0}, {0.3, 10, 0}, {0.4, 1e4, 0}}},
 	{"parked10", {{0.9, 10, 0}, {0.1, 0, 1e12}}},
 	{"parked50", {{0.5, 10, 0}, {0.5, 0, 1e12}}},
+	{"exiled5", {{0.95, 10, 0}, {0.05, 10, 1e12}}},
+	{"strays5", {{0.95, 10, 0}, {0.05, 1e3, 1e12}}},
+	{"exiled10", {{0.9, 10, 0}, {0.1, 1e3, 1e12}}},
 	{"exiled20", {{0.8, 10, 0}, {0.2, 1e4, 1e12}}},
 	{"exiled50", {{0.5, 10, 0}, {0.5, 10, 1e12}}}};
 
