@@ -20,8 +20,8 @@
 
 #include "store/store_private.h"
 
-/* On average, a build checks this many stores to see whether their maps are gone. */
-#define PRUNED_PER_BUILD 16
+/* With this few stores, every build checks whether their maps are gone. */
+#define FEW_STORES 16
 
 /* After failing to map the directory, a process waits this long to try again. */
 #define ATTACH_RETRY_MS 1000
@@ -444,12 +444,15 @@ store_prune(void)
 	list_free_deep(keys);
 }
 
-/* Call this for each build.  Pruning each time would make many partitions quadratic. */
+/*
+ * Call this for each build.  Pruning each time would make many partitions quadratic, so
+ * it waits for about as many builds as there are stores.
+ */
 void
 store_prune_now_and_then(void)
 {
-	if (pg_atomic_add_fetch_u32(&shared_root->builds, 1) >
-		pg_atomic_read_u32(&shared_root->stores) / PRUNED_PER_BUILD)
+	if (pg_atomic_add_fetch_u32(&shared_root->builds, 1) + FEW_STORES >
+		pg_atomic_read_u32(&shared_root->stores))
 	{
 		pg_atomic_write_u32(&shared_root->builds, 0);
 		store_prune();
