@@ -19,16 +19,16 @@
 #include "map/access.h"
 
 /* One map, as a view finds it. */
-typedef struct Survey
+typedef struct MapState
 {
 	const MapName *name;
 	const Map	  *map;	   /* NULL if its table is locked */
 	const char	  *reason; /* see access.h */
 	bool		   hidden; /* by row-level security */
 	List		  *heaps;
-} Survey;
+} MapState;
 
-typedef void (*SurveyReport)(Call *call, const Survey *survey);
+typedef void (*Reporter)(Call *call, const MapState *found);
 
 /* Finish the rebuilds that were canceled, and do all housekeeping. */
 static void
@@ -49,9 +49,9 @@ tidy_heaps(List *heaps)
 
 /* Monitoring must not hang behind DDL on some table, so do not wait for its lock. */
 static void
-survey_map(Call *call, const MapName *name, SurveyReport report)
+report_on(Call *call, const MapName *name, Reporter report)
 {
-	Survey	 survey = {.name = name, .reason = reason_locked};
+	MapState found = {.name = name, .reason = reason_locked};
 	Relation rel;
 
 	if (!ConditionalLockRelationOid(name->relid, AccessShareLock))
@@ -60,25 +60,25 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 
 		if (pg_class_aclcheck_ext(name->relid, GetUserId(), ACL_SELECT, &missing) ==
 			ACLCHECK_OK)
-			report(call, &survey);
+			report(call, &found);
 		return;
 	}
 
 	rel = try_table_open(name->relid, NoLock);
 	if (rel != NULL)
 	{
-		survey.map = catalog_find(rel, name->name);
-		if (survey.map != NULL && access_permitted(rel, survey.map, 0))
+		found.map = catalog_find(rel, name->name);
+		if (found.map != NULL && access_permitted(rel, found.map, 0))
 		{
 			MapAccess access;
 
-			access_init(&access, survey.map, SCOPE_TABLE, false);
-			survey.hidden = access_has_row_security(rel);
-			survey.reason = access_build(&access, GetActiveSnapshot());
-			survey.heaps = access.heaps;
-			if (survey.reason == NULL)
-				tidy_heaps(survey.heaps);
-			report(call, &survey);
+			access_init(&access, found.map, SCOPE_TABLE, false);
+			found.hidden = access_has_row_security(rel);
+			found.reason = access_build(&access, GetActiveSnapshot());
+			found.heaps = access.heaps;
+			if (found.reason == NULL)
+				tidy_heaps(found.heaps);
+			report(call, &found);
 		}
 		table_close(rel, NoLock);
 	}
@@ -87,10 +87,10 @@ survey_map(Call *call, const MapName *name, SurveyReport report)
 
 /* Return what report() makes of each map that the user may query. */
 static Datum
-survey_all(FunctionCallInfo fcinfo, SurveyReport report)
+report_on_all(FunctionCallInfo fcinfo, Reporter report)
 {
 	MemoryContext context = AllocSetContextCreate(
-		CurrentMemoryContext, "planetree survey", ALLOCSET_DEFAULT_SIZES);
+		CurrentMemoryContext, "planetree view", ALLOCSET_DEFAULT_SIZES);
 	Call	  call;
 	ListCell *cell;
 
@@ -102,7 +102,7 @@ survey_all(FunctionCallInfo fcinfo, SurveyReport report)
 		MemoryContext  caller = MemoryContextSwitchTo(context);
 
 		if (schema_is_usable(name->schema))
-			survey_map(&call, name, report);
+			report_on(&call, name, report);
 		MemoryContextSwitchTo(caller);
 		MemoryContextReset(context);
 	}
@@ -165,41 +165,41 @@ state_text(const char *reason)
 
 /* One row of planemaps. */
 static void
-report_map(Call *call, const Survey *survey)
+report_map(Call *call, const MapState *found)
 {
 	StoreUsage counters = {0};
 	StoreUsage memory = {0};
 	int64	   items = 0;
-	bool	   counted = survey->reason == NULL && count_items(survey->heaps, &items);
-	bool	   locked = survey->reason == reason_locked;
+	bool	   counted = found->reason == NULL && count_items(found->heaps, &items);
+	bool	   locked = found->reason == reason_locked;
 	ListCell  *cell;
 
 	if (!locked)
-		store_add_usage(survey->map->counters, &counters);
-	foreach(cell, survey->heaps)
+		store_add_usage(found->map->counters, &counters);
+	foreach(cell, found->heaps)
 		store_add_usage(((Map *) lfirst(cell))->source.store, &memory);
 
 	call_put_values(call,
-					(Datum[]){CStringGetTextDatum(survey->name->name),
-							  ObjectIdGetDatum(survey->name->relid),
-							  CStringGetTextDatum(state_text(survey->reason)),
+					(Datum[]){CStringGetTextDatum(found->name->name),
+							  ObjectIdGetDatum(found->name->relid),
+							  CStringGetTextDatum(state_text(found->reason)),
 							  Int64GetDatum(items), UInt64GetDatum(memory.bytes),
 							  UInt64GetDatum(counters.scans),
 							  UInt64GetDatum(counters.fallback_scans),
 							  UInt64GetDatum(memory.reserved_bytes)},
-					(bool[]){false, false, false, !counted, locked || survey->hidden,
-							 locked, locked, locked || survey->hidden});
+					(bool[]){false, false, false, !counted, locked || found->hidden,
+							 locked, locked, locked || found->hidden});
 }
 
 /* One row for each plane of each heap; the view adds up the partitions. */
 static void
-report_planes(Call *call, const Survey *survey)
+report_planes(Call *call, const MapState *found)
 {
 	Search	  search = {0};
 	ListCell *heap;
 	ListCell *cell;
 
-	foreach(heap, survey->reason == NULL ? survey->heaps : NIL)
+	foreach(heap, found->reason == NULL ? found->heaps : NIL)
 	{
 		StoreSource *source = &((Map *) lfirst(heap))->source;
 		List		*planes = NIL;
@@ -214,7 +214,7 @@ report_planes(Call *call, const Survey *survey)
 				continue;
 			hits_classify(&search, counts);
 			call_put_values(call,
-							(Datum[]){CStringGetTextDatum(survey->name->name),
+							(Datum[]){CStringGetTextDatum(found->name->name),
 									  PointerGetDatum(cstring_to_text_with_len(
 										  plane->name.bytes, plane->name.length)),
 									  UInt64GetDatum(search.count),
@@ -222,7 +222,7 @@ report_planes(Call *call, const Survey *survey)
 									  UInt64GetDatum(counts[FRAME_JUST_OUT]),
 									  UInt64GetDatum(counts[FRAME_WAY_OUT]),
 									  UInt64GetDatum(plane->bytes),
-									  ObjectIdGetDatum(survey->name->relid)},
+									  ObjectIdGetDatum(found->name->relid)},
 							(bool[8]){false});
 		}
 	}
@@ -232,12 +232,12 @@ PG_FUNCTION_INFO_V1(planetree_maps);
 Datum
 planetree_maps(PG_FUNCTION_ARGS)
 {
-	return survey_all(fcinfo, report_map);
+	return report_on_all(fcinfo, report_map);
 }
 
 PG_FUNCTION_INFO_V1(planetree_planes);
 Datum
 planetree_planes(PG_FUNCTION_ARGS)
 {
-	return survey_all(fcinfo, report_planes);
+	return report_on_all(fcinfo, report_planes);
 }
