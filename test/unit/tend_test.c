@@ -287,6 +287,34 @@ memory_returns_after_a_mass_delete(void)
 	check_mass_delete(1e4);
 }
 
+/* A few small planes that are left of many do not pin the chunks of them all. */
+static void
+memory_returns_when_planes_go(void)
+{
+	World *world = world_create(terrain_numbered(0), 60000, 0, 0, false);
+	size_t peak;
+
+	for (int number = 0; number < world->capacity; number++)
+	{
+		ForestRow row = world_row(world, number);
+
+		row.plane = plane_named(number / 2);
+		CHECK(world_put(world, number, row));
+	}
+	(void) world_tend(world);
+	peak = world->state.arena.reserved_bytes;
+	for (int number = 0; number < world->capacity; number += 200)
+		world_remove(world, number, number + 198);
+
+	host_failure_percent = 50;
+	while (forest_needs_tending(&world->state))
+		(void) forest_tend(&world->writer, 128);
+	host_failure_percent = 0;
+	CHECK(world->state.nplanes == 300 && world->state.arena.reserved_bytes < peak / 8);
+	world_stir(world, 1000);
+	world_destroy(world);
+}
+
 /* A lack of room is reported.  Postponed work resumes by itself after many changes. */
 static void
 postponed_tending_resumes(void)
@@ -314,6 +342,7 @@ main(void)
 	RUN(steps_are_small);
 	RUN(no_object_is_large);
 	RUN(memory_returns_after_a_mass_delete);
+	RUN(memory_returns_when_planes_go);
 	RUN(postponed_tending_resumes);
 	return check_done();
 }

@@ -20,6 +20,9 @@
 /* What finding the next plane costs, in entries moved. */
 #define PLANE_COST 8
 
+/* The most entries that are told at once of their tree's new address. */
+#define SMALL_PLANE_TOTAL 128
+
 static size_t
 holes(const ForestState *state)
 {
@@ -71,6 +74,56 @@ compact_block(Forest *forest, uint32_t block, int64_t *budget)
 			.entry = *slot;
 		(*budget)--;
 	}
+	return true;
+}
+
+static bool
+has_no_nests(Tourist *tourist, ArenaRef ref, TreeNode *node)
+{
+	(void) tourist;
+	(void) ref;
+	return node_level(node->name) > 0 || !node->u.leaf.has_nests;
+}
+
+static bool
+claim_entries(Tourist *tourist, ArenaRef ref, TreeNode *node)
+{
+	for (uint32_t i = 0; node_level(node->name) == 0 && i < node->u.leaf.count; i++)
+		((Entry *) arena_at(tourist->arena, leaf_marks(tourist->arena, node)[i].entry))
+			->tree = ref;
+	return true;
+}
+
+/*
+ * Move a small plane, and its only tree, out of sparse chunks.  Too much refers to a
+ * large one, but large ones are too few to pin much.  False if there is no room.
+ */
+static bool
+gather_small_plane(Forest *forest, ArenaRef *ref, int64_t *budget)
+{
+	Arena	*arena = &forest->arena;
+	ArenaRef tree_ref = forest_plane_at(forest, *ref)->trees;
+	Tree	*tree = tree_at(arena, tree_ref);
+	Tour	 tour = {0};
+	Tourist	 tourist = {
+		 .arena = arena, .tour = &tour, .budget = INT64_MAX, .visit = has_no_nests};
+
+	if ((!arena_is_stray(arena, *ref) && !arena_is_stray(arena, tree_ref)) ||
+		tree->next != ARENA_NULL || tree->total > SMALL_PLANE_TOTAL ||
+		!tour_tree(&tourist, tree_ref))
+		return true;
+	*budget -= tree->total;
+
+	/* Compaction waits until both queues are empty. */
+	CORE_ASSERT(tree->queue == QUEUE_NONE);
+	if (!plane_gather(forest, ref))
+		return false;
+	tree->plane = *ref;
+	if (!arena_gather(arena, &tree_ref))
+		return false;
+	forest_plane_at(forest, *ref)->trees = tree_ref;
+	tourist.visit = claim_entries;
+	(void) tour_tree(&tourist, tree_ref);
 	return true;
 }
 
@@ -136,7 +189,8 @@ compaction_advance(Forest *forest, int64_t budget)
 			pass->holes_left = holes(state);
 			break;
 		}
-		if (!plane_compact(forest, forest_plane_at(forest, ref)))
+		if (!plane_compact(forest, forest_plane_at(forest, ref)) ||
+			!gather_small_plane(forest, &ref, &tourist.budget))
 			return false;
 		pass->tour.inside =
 			!tour_plane(&tourist, ref, forest_plane_at(forest, ref)->trees);

@@ -9,7 +9,8 @@
 
 /*
  * A plane is a name and a list of trees, of which at least one is not draining.  Only
- * forest_tend() frees a plane or a tree, so a paused search may keep pointers to both.
+ * forest_tend() frees or moves a plane or a tree, so a paused search may keep pointers
+ * to both.
  */
 typedef struct Plane
 {
@@ -72,6 +73,7 @@ extern bool		   plane_is_sound(const Forest *forest, ArenaRef ref,
 								  const PlaneListing *place);
 extern const Tree *plane_main_tree(const Forest *forest, const Plane *plane);
 extern uint64_t	   plane_count(const Forest *forest, const Plane *plane);
+extern bool		   plane_gather(Forest *forest, ArenaRef *ref);
 
 /* nest.c */
 extern ArenaRef *nest_list(const Forest *forest, TreeSite site);

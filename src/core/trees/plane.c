@@ -162,6 +162,35 @@ plane_compact(Forest *forest, const Plane *plane)
 	return table_compact(&forest->arena, &forest->state->names, key_of(&plane->name));
 }
 
+/*
+ * Move a plane out of a sparse chunk, or return false for lack of room.  The caller
+ * tells its trees.
+ */
+bool
+plane_gather(Forest *forest, ArenaRef *ref)
+{
+	ForestState *state = forest->state;
+	NodeName	 key = key_of(&forest_plane_at(forest, *ref)->name);
+	ArenaRef	*link = &table_get(&forest->arena, &state->names, key)->u.planes;
+	const Plane *plane;
+
+	while (*link != *ref)
+		link = &forest_plane_at(forest, *link)->next_alike;
+	if (!arena_gather(&forest->arena, link))
+		return false;
+	*ref = *link;
+
+	plane = forest_plane_at(forest, *ref);
+	if (plane->next != ARENA_NULL)
+		forest_plane_at(forest, plane->next)->prev = *ref;
+	if (plane->prev != ARENA_NULL)
+		forest_plane_at(forest, plane->prev)->next = *ref;
+	else
+		state->planes = *ref;
+	state->recent_plane = ARENA_NULL;
+	return true;
+}
+
 /* Is a plane where its name says, and where its neighbours in the list say? */
 bool
 plane_is_sound(const Forest *forest, ArenaRef ref, const PlaneListing *place)
