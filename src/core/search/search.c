@@ -22,6 +22,8 @@ search_reserve(Search *search, size_t more)
 void
 search_tree(const Seeker *seeker, const Tree *tree)
 {
+	/* Its bounds are read as a node would be, and may be all that is read. */
+	seeker->search->nodes++;
 	if (tree->total == 0)
 		return;
 	if (tree->kind != TREE_GRID)
