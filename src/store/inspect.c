@@ -9,6 +9,9 @@
 
 #include "store/store_private.h"
 
+/* Finding the next plane can mean reading a whole segment of their table. */
+#define PLANES_PER_STEP 32
+
 /* Release a shared lock and take it again, so that writers and cancels get in. */
 static bool
 relock(Bank *bank, uint64 generation)
@@ -39,7 +42,7 @@ store_list_planes(StoreSource *source, List **planes)
 							.bytes = facts.bytes,
 							.settled = bank->shared->queue.length == 0};
 		*planes = lappend(*planes, info);
-		if (count % STEP_BUDGET == 0 && !relock(bank, generation))
+		if (count % PLANES_PER_STEP == 0 && !relock(bank, generation))
 			return false;
 	}
 	bank_unlock(bank);
