@@ -129,13 +129,14 @@ nearest_offer_entries(const Seeker *seeker, const ArenaRef *refs, int count)
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *entry = arena_at(seeker->arena, refs[i]);
-		double		 distance = query_distance(query, entry->pos);
 		Hit			 hit;
 
-		if (distance > limit || !seeker_wants_entry(seeker, entry))
+		if (query_distance(query, entry->pos) > limit ||
+			!seeker_wants_entry(seeker, entry))
 			continue;
-		hit = seeker_hit(seeker, entry);
-		hit.distance = distance;
+		seeker_fill_hit(seeker, entry, &hit);
+		if (!query_matches(query, &hit))
+			continue;
 		if ((search->count < query->k ||
 			 query_ranks_before(query, &hit, &search->hits[0])) &&
 			(query->after == NULL || query_ranks_before(query, query->after, &hit)) &&

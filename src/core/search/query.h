@@ -3,9 +3,10 @@
  *		The kinds of query, and what each one means.
  *
  * A kind is described here and nowhere else: by its traits, its bounding box and
- * its exact test.  The searches, the reading of the table and the row estimates
- * all work from those.  No switch on a kind or a region has a default label, so
- * the compiler points out each place that a new one needs.
+ * its exact test.  The searches and the reading of the table work from those.  No
+ * switch on a kind or a region has a default label, so the compiler points out each
+ * place that a new one needs.  The searches have shortcuts for the regions that they
+ * know, and search any other by its bounding box.
  */
 #ifndef PLANETREE_QUERY_H
 #define PLANETREE_QUERY_H
@@ -21,19 +22,23 @@ typedef enum QueryKind
 	QUERY_NEAREST, /* the k nearest of those at most radius from a */
 } QueryKind;
 
-/* The part of a plane in which a query finds rows. */
+/* The number of kinds.  The unit tests draw from all of them. */
+#define QUERY_KINDS (QUERY_NEAREST + 1)
+
+/* A part of the plane that holds every match. */
 typedef enum QueryRegion
 {
-	REGION_BOX,
-	REGION_BALL,	/* around a */
-	REGION_CAPSULE, /* around the segment from a to b */
+	REGION_BOX,		/* box; reach does not widen it */
+	REGION_BALL,	/* radius around a */
+	REGION_CAPSULE, /* radius around the segment from a to b */
 } QueryRegion;
 
 typedef struct QueryTraits
 {
 	QueryRegion region;
-	bool		adds_reach; /* each row's reach is added to the radius */
-	bool		ranked;		/* only the k nearest rows are wanted */
+	bool fills_box;	 /* all of a REGION_BOX matches, so rows well inside need no test */
+	bool adds_reach; /* each row's reach is added to the radius */
+	bool ranked;	 /* only the k nearest matches are wanted; needs REGION_BALL */
 } QueryTraits;
 
 /* A row that a query found. */
@@ -58,7 +63,7 @@ typedef struct MapQuery
 	double			 a[3];
 	double			 b[3];
 	double			 radius; /* not negative, not NaN */
-	bool			 flat;	 /* within and nearest: ignore z */
+	bool			 flat;	 /* ignore z, in distances and in bounds */
 
 	/* The optional fields that the query reads, if the forest has them. */
 	unsigned fields;
@@ -79,7 +84,7 @@ query_traits(const MapQuery *query)
 	switch (query->kind)
 	{
 		case QUERY_BOX:
-			return (QueryTraits){.region = REGION_BOX};
+			return (QueryTraits){.region = REGION_BOX, .fills_box = true};
 		case QUERY_WITHIN:
 			return (QueryTraits){.region = REGION_BALL};
 		case QUERY_SENSE:

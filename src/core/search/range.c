@@ -118,31 +118,37 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
  * test.
  */
 void
-range_test_entries(const Seeker *seeker, const ArenaRef *refs, int count, bool certain)
+range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool certain)
 {
-	Search		*search = seeker->search;
+	/* With a copy, the compiler knows that writing a hit changes none of these. */
+	const Seeker seeker = *shared;
+	Search		*search = seeker.search;
 	const Entry *entries[MAX_CANDIDATES];
+	Hit			*hit;
 
 	CORE_ASSERT(count <= MAX_CANDIDATES);
+	if (count == 0)
+		return;
 	for (int i = 0; i < count; i++)
 	{
-		entries[i] = arena_at(seeker->arena, refs[i]);
+		entries[i] = arena_at(seeker.arena, refs[i]);
 		__builtin_prefetch(entries[i]);
-		if (seeker->layout != 0)
+		if (seeker.layout != 0)
 			__builtin_prefetch(entries[i] + 1);
 	}
 
 	search_reserve(search, count);
+	hit = search->hits + search->count;
 	for (int i = 0; i < count; i++)
 	{
 		const Entry *entry = entries[i];
-		Hit			*hit = &search->hits[search->count];
 
-		*hit = seeker_hit(seeker, entry);
-		if ((certain || query_matches(seeker->query, hit)) &&
-			seeker_wants_entry(seeker, entry) && seeker_sees(seeker, entry))
-			search->count++;
+		seeker_fill_hit(&seeker, entry, hit);
+		if ((certain || query_matches(seeker.query, hit)) &&
+			seeker_wants_entry(&seeker, entry) && seeker_sees(&seeker, entry))
+			hit++;
 	}
+	search->count = hit - search->hits;
 	search->entries += count;
 	search->work += count;
 }
@@ -236,7 +242,7 @@ sieve_leaves(RegionWalk *walk, const TreeNode **leaves, int count)
 		uint32_t low;
 		uint32_t high;
 
-		if (walk->region == REGION_BOX &&
+		if (walk->region == REGION_BOX && query_traits(seeker->query).fills_box &&
 			wholly_inside(leaf->name, range, &seeker->query->box))
 			leaves[ninside++] = leaf;
 		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))

@@ -66,7 +66,9 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 	ArenaRef ref =
 		query->plane != NULL ? plane_find(forest, query->plane) : forest->state->planes;
 
-	CORE_ASSERT(query->radius >= 0 && (query->k > 0 || !query_traits(query).ranked));
+	CORE_ASSERT(query->kind < QUERY_KINDS && query->radius >= 0);
+	CORE_ASSERT(!query_traits(query).ranked ||
+				(query->k > 0 && query_traits(query).region == REGION_BALL));
 	while (ref != ARENA_NULL && !search->ended)
 	{
 		const Plane *plane = forest_plane_at(forest, ref);

@@ -71,19 +71,24 @@ seeker_sees(const Seeker *seeker, const Entry *entry)
 		   seeker->search->host->visible(seeker->search, entry);
 }
 
-/* An entry as a hit, with no distance or fraction yet. */
-static inline Hit
-seeker_hit(const Seeker *seeker, const Entry *entry)
+/*
+ * Fill in a hit from an entry, with no distance or fraction yet.  A compound literal
+ * would be built on the stack and copied with wider loads, each of which stalls.
+ */
+static inline void
+seeker_fill_hit(const Seeker *seeker, const Entry *entry, Hit *hit)
 {
-	return (Hit){
-		.id = entry->id,
-		.pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
-		.reach = seeker->fields & ENTRY_REACH ? *entry_reach(entry, seeker->layout) : 0,
-		.block = entry->block,
-		.offset = entry->offset,
-		.null_id = entry->null_id,
-		.changed = !(seeker->fields & ENTRY_STAMP) || entry->null_stamp ||
-				   *entry_stamp(entry, seeker->layout) > seeker->query->since};
+	hit->id = entry->id;
+	for (int i = 0; i < 3; i++)
+		hit->pos[i] = entry->pos[i];
+	hit->distance = 0;
+	hit->fraction = 0;
+	hit->reach = seeker->fields & ENTRY_REACH ? *entry_reach(entry, seeker->layout) : 0;
+	hit->block = entry->block;
+	hit->offset = entry->offset;
+	hit->null_id = entry->null_id;
+	hit->changed = !(seeker->fields & ENTRY_STAMP) || entry->null_stamp ||
+				   *entry_stamp(entry, seeker->layout) > seeker->query->since;
 }
 
 /* The codes of a leaf's marks that a range takes in.  False if it misses the leaf. */
@@ -156,7 +161,7 @@ extern void search_tree(const Seeker *seeker, const Tree *tree);
 extern void search_trees(const Seeker *seeker, ArenaRef first);
 
 /* range.c */
-extern void range_test_entries(const Seeker *seeker, const ArenaRef *refs, int count,
+extern void range_test_entries(const Seeker *shared, const ArenaRef *refs, int count,
 							   bool certain);
 extern void range_walk_grid(const Seeker *seeker, const Tree *tree);
 
