@@ -12,7 +12,7 @@ DATA = $(wildcard sql/released/*.sql sql/updates/*.sql postgis/planetree_postgis
 # Answers must not depend on the compiler fusing a multiply and an add.  The
 # flag is here, not in PG_CFLAGS, so that it reaches the JIT bitcode too.
 PG_CPPFLAGS = -Isrc -idirafter src/port -ffp-contract=off
-PG_CFLAGS = -fno-math-errno -fno-plt -fno-semantic-interposition
+PG_CFLAGS = -Werror=switch -fno-math-errno -fno-plt -fno-semantic-interposition
 SHLIB_LINK = -lm
 
 # Two builds share memory only if the sources that give it its meaning are the same.

@@ -13,7 +13,7 @@ TEST_JOBS = 2
 
 CORE_SOURCES = $(wildcard src/core/*/*.c)
 TEST_HEADERS = $(wildcard src/*.h src/*/*.h src/core/*/*.h test/unit/*.h test/fuzz/*.h)
-SANITIZED_CFLAGS = -std=gnu99 -g -O1 -Wall -Wextra -Isrc -ffp-contract=off -DUSE_ASSERT_CHECKING \
+SANITIZED_CFLAGS = -std=gnu99 -g -O1 -Wall -Wextra -Werror=switch -Isrc -ffp-contract=off -DUSE_ASSERT_CHECKING \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer $(COPT)
 FUZZ_CFLAGS = $(SANITIZED_CFLAGS) -Wno-unused-parameter -Wno-bitwise-instead-of-logical

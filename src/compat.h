@@ -13,6 +13,7 @@
 
 #include "miscadmin.h"
 #include "nodes/nodes.h"
+#include "storage/lmgr.h"
 #include "utils/guc.h"
 
 #if PG_VERSION_NUM >= 160000
@@ -56,6 +57,25 @@
 #define DSHASH_COPY_BYTES
 #define SearchPathMatcher OverrideSearchPath
 #define GetSearchPathMatcher GetOverrideSearchPath
+
+/* Minor releases before November 2024 lack this function. */
+#define CheckRelationOidLockedByMe(relid, mode, orstronger)                            \
+	table_is_locked(relid, mode, orstronger)
+
+static inline bool
+table_is_locked(Oid relid, LOCKMODE mode, bool orstronger)
+{
+	LOCKMODE strongest = orstronger ? AccessExclusiveLock : mode;
+	LOCKTAG	 tag;
+
+	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
+	for (; mode <= strongest; mode++)
+	{
+		if (LockHeldByMe(&tag, mode))
+			return true;
+	}
+	return false;
+}
 #else
 #define LockHeldInMode(tag, mode) LockHeldByMe(tag, mode, false)
 #define DSHASH_COPY_BYTES .copy_function = dshash_memcpy

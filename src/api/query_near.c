@@ -8,6 +8,7 @@
 
 #include "api/call.h"
 #include "core/search/pairs.h"
+#include "resize.h"
 #include "walls/walls.h"
 
 /* planemap_within(center, radius, map, mask, exclude, flat) */
@@ -140,7 +141,7 @@ Datum
 planemap_pairs(PG_FUNCTION_ARGS)
 {
 	Call	 call;
-	PairsJob job = {.resize = search_resize,
+	PairsJob job = {.resize = palloc_resize,
 					.emit = put_pair,
 					.pause = check_for_interrupts,
 					.context = &call};

@@ -1,6 +1,6 @@
 /*
  * track.c
- *		Creating, dropping and rebuilding maps.
+ *		Creating, redefining and dropping maps.
  */
 #include "postgres.h"
 
@@ -285,25 +285,25 @@ planemap_track(PG_FUNCTION_ARGS)
 }
 
 /* What it takes to make a table have a definition. */
-typedef enum Change
+typedef enum Remedy
 {
-	CHANGE_NOTHING,
-	CHANGE_CREATE,
-	CHANGE_MEND, /* the definition is right, but a trigger is missing or disabled */
-	CHANGE_REPLACE
-} Change;
+	REMEDY_NOTHING,
+	REMEDY_CREATE,
+	REMEDY_MEND, /* the definition is right, but a trigger is missing or disabled */
+	REMEDY_REPLACE
+} Remedy;
 
 /*
  * Adding or enabling triggers must keep writers out.  Replacing keeps readers out
  * too, so that a map's columns never change within a transaction that has read it.
  */
-static const LOCKMODE change_locks[] = {[CHANGE_NOTHING] = AccessShareLock,
-										[CHANGE_CREATE] = ShareRowExclusiveLock,
-										[CHANGE_MEND] = ShareRowExclusiveLock,
-										[CHANGE_REPLACE] = AccessExclusiveLock};
+static const LOCKMODE remedy_locks[] = {[REMEDY_NOTHING] = AccessShareLock,
+										[REMEDY_CREATE] = ShareRowExclusiveLock,
+										[REMEDY_MEND] = ShareRowExclusiveLock,
+										[REMEDY_REPLACE] = AccessExclusiveLock};
 
-static Change
-change_needed(Relation rel, const MapDefinition *wanted)
+static Remedy
+remedy_for(Relation rel, const MapDefinition *wanted)
 {
 	bool	  exists = false;
 	ListCell *cell;
@@ -324,12 +324,12 @@ change_needed(Relation rel, const MapDefinition *wanted)
 					"Define the map on the partitioned table, or pass another name as \"map\"."));
 		if (trigger->extent != wanted->extent ||
 			memcmp(trigger->attnums, wanted->attnums, sizeof(wanted->attnums)) != 0)
-			return CHANGE_REPLACE;
+			return REMEDY_REPLACE;
 		exists = true;
 	}
 	if (!exists)
-		return CHANGE_CREATE;
-	return triggers_are_whole(rel, wanted->name) ? CHANGE_NOTHING : CHANGE_MEND;
+		return REMEDY_CREATE;
+	return triggers_are_whole(rel, wanted->name) ? REMEDY_NOTHING : REMEDY_MEND;
 }
 
 /*
@@ -345,24 +345,24 @@ planemap_define(PG_FUNCTION_ARGS)
 	LOCKMODE	  mode = AccessShareLock;
 	MapDefinition definition;
 	Relation	  rel;
-	Change		  change;
+	Remedy		  remedy;
 
 	for (;;)
 	{
 		rel = open_with_definition(fcinfo, mode, &definition);
-		change = change_needed(rel, &definition);
-		if (change_locks[change] <= mode)
+		remedy = remedy_for(rel, &definition);
+		if (remedy_locks[remedy] <= mode)
 			break;
 		relation_close(rel, mode);
 		PreventCommandIfReadOnly("planemap_define()");
-		mode = change_locks[change];
+		mode = remedy_locks[remedy];
 	}
 
-	if (change == CHANGE_CREATE)
+	if (remedy == REMEDY_CREATE)
 		claim_name(rel, definition.name);
-	else if (change == CHANGE_REPLACE)
+	else if (remedy == REMEDY_REPLACE)
 		triggers_drop(rel, definition.name);
-	if (change != CHANGE_NOTHING)
+	if (remedy != REMEDY_NOTHING)
 		triggers_install(rel, &definition);
 	relation_close(rel, NoLock);
 	PG_RETURN_VOID();

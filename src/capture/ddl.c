@@ -8,7 +8,8 @@
  *
  * No answer depends on anything here.  With the event triggers off, the server
  * refuses to alter a map's columns, a map whose triggers are not enabled ALWAYS
- * reads its table, and the memory of a dropped map waits for a sweep.
+ * reads its table, and the memory of a dropped map waits until the directory is
+ * pruned.
  */
 #include "postgres.h"
 

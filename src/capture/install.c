@@ -105,7 +105,7 @@ enable_always(const MapTrigger *trigger)
 {
 	Relation rel = table_open(trigger->relid, NoLock);
 
-	Assert(table_locked_from(trigger->relid, ShareRowExclusiveLock));
+	Assert(CheckRelationOidLockedByMe(trigger->relid, ShareRowExclusiveLock, true));
 	if (trigger->enabled != TRIGGER_FIRES_ALWAYS)
 		SetTriggerFiring(rel, NameStr(trigger->name), TRIGGER_FIRES_ALWAYS);
 	table_close(rel, NoLock);
@@ -142,7 +142,7 @@ triggers_enable_always(Oid relid)
 
 	foreach(part, find_all_inheritors(relid, NoLock, NULL))
 	{
-		if (!table_locked_from(lfirst_oid(part), ShareRowExclusiveLock))
+		if (!CheckRelationOidLockedByMe(lfirst_oid(part), ShareRowExclusiveLock, true))
 			continue;
 		foreach(cell, triggers_of_table(lfirst_oid(part)))
 		{
@@ -297,7 +297,8 @@ triggers_install(Relation rel, const MapDefinition *definition)
 	bool	  present[MAP_TRIGGERS] = {false};
 	ListCell *cell;
 
-	Assert(table_locked_from(RelationGetRelid(rel), ShareRowExclusiveLock));
+	Assert(
+		CheckRelationOidLockedByMe(RelationGetRelid(rel), ShareRowExclusiveLock, true));
 	foreach(cell, triggers_of_table(RelationGetRelid(rel)))
 	{
 		const MapTrigger *trigger = lfirst(cell);
@@ -338,7 +339,8 @@ triggers_drop(Relation rel, const char *map)
 {
 	ListCell *cell;
 
-	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
+	Assert(
+		CheckRelationOidLockedByMe(RelationGetRelid(rel), AccessExclusiveLock, true));
 	foreach(cell, triggers_of_map(rel, map))
 	{
 		const MapTrigger *trigger = lfirst(cell);
@@ -355,7 +357,7 @@ trigger_remove(const MapTrigger *trigger)
 {
 	ObjectAddress address;
 
-	Assert(table_locked_from(trigger->relid, AccessExclusiveLock));
+	Assert(CheckRelationOidLockedByMe(trigger->relid, AccessExclusiveLock, true));
 	ObjectAddressSet(address, TriggerRelationId, trigger->oid);
 	performDeletion(&address, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 	CommandCounterIncrement();
@@ -412,7 +414,8 @@ trigger_restore(Relation rel, const MapDefinition *definition, const MapTrigger 
 	ListCell	 *cell;
 
 	Assert(old->role == ON_DELETE);
-	Assert(table_locked_from(RelationGetRelid(rel), AccessExclusiveLock));
+	Assert(
+		CheckRelationOidLockedByMe(RelationGetRelid(rel), AccessExclusiveLock, true));
 	GetUserIdAndSecContext(&user, &security);
 	SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, security |
 													  SECURITY_LOCAL_USERID_CHANGE |

@@ -35,7 +35,7 @@ maps_to_sync(Oid relid)
 		return known_maps;
 
 	/* A move between partitions also makes a call with no table. */
-	if (!table_locked_from(relid, RowExclusiveLock) ||
+	if (!CheckRelationOidLockedByMe(relid, RowExclusiveLock, true) ||
 		(rel = try_relation_open(relid, NoLock)) == NULL)
 		return NIL;
 	known_maps = rel->rd_rel->relkind == RELKIND_RELATION &&

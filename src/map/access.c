@@ -119,7 +119,7 @@ trigger_reason(const Map *map)
 	if (map == NULL)
 		return reason_triggers;
 
-	/* So does a second DISABLE and ENABLE. */
+	/* A second DISABLE and ENABLE in one transaction would not alter the fingerprint. */
 	for (int i = 0; i < MAP_TRIGGERS; i++)
 	{
 		if (TransactionIdIsCurrentTransactionId(
@@ -295,7 +295,8 @@ may_be_ahead_of_triggers(const MapAccess *access)
 
 		if (unlikely(map->when_may_query) &&
 			TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-			table_locked_from(map->source.fingerprint.relid, RowExclusiveLock))
+			CheckRelationOidLockedByMe(map->source.fingerprint.relid, RowExclusiveLock,
+									   true))
 			return true;
 	}
 	return false;

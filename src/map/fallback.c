@@ -27,6 +27,7 @@
 #include "map/kept_trees.h"
 #include "planetree.h"
 #include "types/item.h"
+#include "resize.h"
 
 /* Planning and starting a SELECT costs about as much as reading this many rows. */
 #define ROWS_PER_SELECT 200
@@ -152,7 +153,7 @@ receive_into_hits(TupleTableSlot *slot, DestReceiver *self)
 		MemoryContext caller = MemoryContextSwitchTo(loader->context);
 
 		search->capacity = 2 * search->capacity + 64;
-		search->hits = search_resize(search->hits, search->capacity * sizeof(Hit));
+		search->hits = palloc_resize(search->hits, search->capacity * sizeof(Hit));
 		MemoryContextSwitchTo(caller);
 	}
 	search->hits[search->count++] = hit;

@@ -129,6 +129,9 @@ comparison_may_query(Oid type)
 	return suspect;
 }
 
+/*
+ * Could evaluating this expression run a query?  Any node that we do not know could.
+ */
 static bool
 node_may_query(Node *node, void *context)
 {

@@ -271,6 +271,7 @@ table_owner(Oid relid)
 	return owner;
 }
 
+/* The maps that a name could mean.  More than one makes it ambiguous. */
 static Candidates
 find_candidates(const char *spelling)
 {

@@ -9,6 +9,7 @@
 #include "utils/memutils.h"
 
 #include "map/private_forest.h"
+#include "resize.h"
 
 /* Rows of a query have no TID, so they are numbered into blocks of this many. */
 #define ROWS_PER_BLOCK 256
@@ -51,7 +52,7 @@ host_pause(Search *search)
 }
 
 static const ArenaHost	arena_host = {host_obtain, host_address, host_release};
-static const SearchHost search_host = {search_resize, NULL, host_pause};
+static const SearchHost search_host = {palloc_resize, NULL, host_pause};
 
 /* The arena's table of chunks comes from malloc(), and so is in no memory context. */
 static void

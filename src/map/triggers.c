@@ -383,18 +383,3 @@ triggers_check_readable(Oid relid, const char *map)
 					"Install the version that wrote it, or drop the trigger and define the map again."));
 	}
 }
-
-/* Do we hold a lock on the table in this mode, or in a stronger one? */
-bool
-table_locked_from(Oid relid, LOCKMODE weakest)
-{
-	LOCKTAG tag;
-
-	SET_LOCKTAG_RELATION(tag, MyDatabaseId, relid);
-	for (LOCKMODE mode = weakest; mode <= AccessExclusiveLock; mode++)
-	{
-		if (LockHeldInMode(&tag, mode))
-			return true;
-	}
-	return false;
-}

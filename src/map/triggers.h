@@ -53,6 +53,5 @@ extern MapTrigger	*trigger_by_oid(Oid oid);
 extern List			*triggers_with_definitions(void);
 extern MapDefinition trigger_definition(const MapTrigger *trigger);
 extern void			 triggers_check_readable(Oid relid, const char *map);
-extern bool			 table_locked_from(Oid relid, LOCKMODE weakest);
 
 #endif /* PLANETREE_TRIGGERS_H */

@@ -18,6 +18,7 @@
 #include "planner/clause.h"
 #include "planner/mapscan.h"
 #include "types/item.h"
+#include "resize.h"
 
 #include EXPLAIN_PROPERTY_HEADER
 
@@ -224,7 +225,7 @@ remember_row(MapScanState *state, const TupleTableSlot *slot)
 
 		history->capacity = 2 * history->capacity + 64;
 		history->tids =
-			search_resize(history->tids, history->capacity * sizeof(ItemPointerData));
+			palloc_resize(history->tids, history->capacity * sizeof(ItemPointerData));
 		MemoryContextSwitchTo(caller);
 	}
 	history->tids[history->count++] = slot->tts_tid;

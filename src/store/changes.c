@@ -32,12 +32,12 @@ typedef struct Change
 } Change;
 
 /* A generation that is to hear of a write. */
-typedef struct Target
+typedef struct Recipient
 {
 	Bank  *bank;
 	uint64 generation;
 	bool   ready; /* it has an entry for every version that we can delete */
-} Target;
+} Recipient;
 
 /* A pinned tuple, and what this transaction did to it. */
 typedef struct Version
@@ -265,7 +265,7 @@ read_version(Page page, ItemPointer tid, Version *version)
 
 /* Buffer a version that this transaction inserted, or one that it deleted. */
 static void
-add_change(StoreSource *source, Target target, Version *version, bool inserted)
+add_change(StoreSource *source, Recipient recipient, Version *version, bool inserted)
 {
 	Change *change = &changes[nchanges];
 	Entry  *entry = &change->row.entry;
@@ -277,7 +277,7 @@ add_change(StoreSource *source, Target target, Version *version, bool inserted)
 		return;
 
 	/* During a build, a deleted version may not have its entry yet. */
-	change->has_values = inserted || !target.ready;
+	change->has_values = inserted || !recipient.ready;
 	if (change->has_values)
 	{
 		if (!row_read(&source->layout, &version->tuple, &change->row))
@@ -297,8 +297,8 @@ add_change(StoreSource *source, Target target, Version *version, bool inserted)
 					  ? xid_widen(version->own_xmax, near)
 					  : 0;
 
-	change->bank = target.bank;
-	change->generation = target.generation;
+	change->bank = recipient.bank;
+	change->generation = recipient.generation;
 	change->subxact = GetCurrentSubTransactionId();
 	change->inserted = inserted;
 	nchanges++;
@@ -306,7 +306,8 @@ add_change(StoreSource *source, Target target, Version *version, bool inserted)
 
 /* Note a deleted tuple, an inserted one, or both, on one page. */
 static void
-note_page(StoreSource *source, Target target, ItemPointer old_tid, ItemPointer new_tid)
+note_page(StoreSource *source, Recipient recipient, ItemPointer old_tid,
+		  ItemPointer new_tid)
 {
 	Buffer buffer = pin_block(
 		source, ItemPointerGetBlockNumberNoCheck(old_tid != NULL ? old_tid : new_tid));
@@ -325,9 +326,9 @@ note_page(StoreSource *source, Target target, ItemPointer old_tid, ItemPointer n
 	LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 
 	if (has_old)
-		add_change(source, target, &old_version, false);
+		add_change(source, recipient, &old_version, false);
 	if (has_new)
-		add_change(source, target, &new_version, true);
+		add_change(source, recipient, &new_version, true);
 	ReleaseBuffer(buffer);
 }
 
@@ -335,7 +336,7 @@ note_page(StoreSource *source, Target target, ItemPointer old_tid, ItemPointer n
  * Buffer up to two changes for one generation.  The tuples may be on different pages.
  */
 static void
-note_tuples(StoreSource *source, Target target, ItemPointer old_tid,
+note_tuples(StoreSource *source, Recipient recipient, ItemPointer old_tid,
 			ItemPointer new_tid)
 {
 	if (nchanges + 2 > FOREST_BATCH)
@@ -345,11 +346,11 @@ note_tuples(StoreSource *source, Target target, ItemPointer old_tid,
 		ItemPointerGetBlockNumberNoCheck(old_tid) !=
 			ItemPointerGetBlockNumberNoCheck(new_tid))
 	{
-		note_page(source, target, old_tid, NULL);
+		note_page(source, recipient, old_tid, NULL);
 		old_tid = NULL;
 	}
 	if (old_tid != NULL || new_tid != NULL)
-		note_page(source, target, old_tid, new_tid);
+		note_page(source, recipient, old_tid, new_tid);
 }
 
 /*
@@ -394,7 +395,7 @@ store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
 		if (generation == 0)
 			continue;
 		if (likely(store_match(source, i) == generation))
-			note_tuples(source, (Target){bank, generation, bank_is_ready(bank)},
+			note_tuples(source, (Recipient){bank, generation, bank_is_ready(bank)},
 						old_tid, new_tid);
 		else
 			bank_discard(bank, generation);

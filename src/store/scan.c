@@ -13,6 +13,7 @@
 
 #include "planetree.h"
 #include "store/store_private.h"
+#include "resize.h"
 
 /*
  * A reader helps with the housekeeping once it has judged this many unsettled entries,
@@ -79,15 +80,7 @@ scan_pause(Search *search)
 	return scan->locked;
 }
 
-/* SearchHost.resize, in the current memory context. */
-void *
-search_resize(void *memory, size_t size)
-{
-	return memory != NULL ? repalloc_huge(memory, size)
-						  : MemoryContextAllocHuge(CurrentMemoryContext, size);
-}
-
-static const SearchHost scan_host = {search_resize, scan_visible, scan_pause};
+static const SearchHost scan_host = {palloc_resize, scan_visible, scan_pause};
 
 /* Search the finished trees, and then lend a hand with their housekeeping. */
 static bool

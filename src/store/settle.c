@@ -1,6 +1,7 @@
 /*
  * settle.c
- *		Taking xids out of entries once no snapshot can care about them.
+ *		The xids in entries: putting them in, and taking them out once no snapshot can
+ *		care about them.
  *
  * Every xid written to an entry is queued with the entry's TID.  When the xid
  * falls behind every snapshot, a committed xmin or an aborted xmax is cleared,

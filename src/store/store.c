@@ -1,6 +1,7 @@
 /*
  * store.c
- *		Finding the bank of a store that fits what a caller knows of the heap.
+ *		A store as a whole: finding the bank that fits what a caller knows of the heap,
+ *		and resetting or measuring both banks.
  */
 #include "postgres.h"
 

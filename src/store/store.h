@@ -141,9 +141,8 @@ extern void store_note_change(StoreSource *source, ItemPointer old_tid,
 extern uint64 store_writes;
 
 /* scan.c */
-extern void *search_resize(void *memory, size_t size);
-extern bool	 store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
-						  Search *search);
+extern bool store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
+						 Search *search);
 
 /* inspect.c */
 extern bool	  store_list_planes(StoreSource *source, List **planes);

@@ -24,9 +24,11 @@ step move
   UPDATE mob SET pos = 'w(2,0,0)' WHERE id = 9;
 }
 step commit { COMMIT; }
+# The first run builds the trees, so only the second one's plan is kept.
 step plan1
 {
   PREPARE free1 AS SELECT count(*) FROM mob WHERE planeitem_within(pos, 'w(0,50,0)', 2);
+  EXECUTE free1;
   EXECUTE free1;
 }
 step look1  { BEGIN ISOLATION LEVEL SERIALIZABLE; EXECUTE free1; }

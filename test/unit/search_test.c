@@ -7,7 +7,6 @@
 #include "world.h"
 
 #define ROWS 1200
-#define QUERY_KINDS (QUERY_NEAREST + 1)
 
 /* What the tests reached, so that none passes by meeting nothing. */
 static long hits_by_kind[QUERY_KINDS];
@@ -111,14 +110,24 @@ define_hit(const World *world, const MapQuery *query, const ForestRow *row, Hit 
 				 .offset = entry->offset,
 				 .changed = !(fields & ENTRY_STAMP) || entry->null_stamp ||
 							row->stamp > query->since};
-	if (query->kind == QUERY_BOX)
-		return geom_box_contains(&query->box, entry->pos);
-	if (query->kind == QUERY_SWEEP)
-		return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
-							&hit->fraction);
-	hit->distance = distance(entry->pos, query->a, query->flat);
-	return hit->distance <= query->radius + (query->kind == QUERY_SENSE ? reach : 0) &&
-		   (query->after == NULL || query_ranks_before(query, query->after, hit));
+	switch (query->kind)
+	{
+		case QUERY_BOX:
+			return geom_box_contains(&query->box, entry->pos);
+		case QUERY_SWEEP:
+			return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
+								&hit->fraction);
+		case QUERY_SENSE:
+			hit->distance = distance(entry->pos, query->a, query->flat);
+			return hit->distance <= query->radius + reach;
+		case QUERY_WITHIN:
+		case QUERY_NEAREST:
+			hit->distance = distance(entry->pos, query->a, query->flat);
+			return hit->distance <= query->radius &&
+				   (query->after == NULL ||
+					query_ranks_before(query, query->after, hit));
+	}
+	abort();
 }
 
 /* Mostly on or near a row, where the borders are. */

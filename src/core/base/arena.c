@@ -196,6 +196,9 @@ relist_chunk(const Arena *arena, Chunk *chunk)
 	*head = chunk->number;
 }
 
+/*
+ * Get an empty chunk from the host, under the lowest free number.  NULL if out of room.
+ */
 static Chunk *
 add_chunk(Arena *arena, unsigned size_class, size_t size)
 {
@@ -236,6 +239,7 @@ add_chunk(Arena *arena, unsigned size_class, size_t size)
 	return chunk;
 }
 
+/* Give a chunk back to the host, and free its number. */
 static void
 remove_chunk(Arena *arena, Chunk *chunk)
 {

@@ -64,7 +64,7 @@ check_node(const Checker *checker, BspLink link, int depth)
 	{
 		if (node->axis[i] > BSP_UNCUT ||
 			!(fabs(node->position[i]) <= GEOM_MAX_COORDINATE))
-			return "A node has an invalid plane.";
+			return "A node has an invalid split.";
 	}
 	return NULL;
 }

@@ -7,8 +7,8 @@
  *
  * What that leaves open, the walk finishes.  It starts in the point's own cell and
  * climbs.  At each ancestor it visits the other children, nearest first, and it
- * stops at the first ancestor that encloses the k-th distance so far.  The hits
- * are a heap with the last of them on top.
+ * stops at the first ancestor that encloses the k-th distance so far.  Once there
+ * are k hits, they are kept as a heap with the last of them on top.
  *
  * If trees are nested in the point's cell, they are searched before anything else.  In
  * a dense town that leaves so short a distance that the outer trees add almost nothing.
@@ -85,63 +85,67 @@ gap2(double place, uint32_t first, uint32_t end)
 	return gap > 0 ? gap * gap : 0;
 }
 
-/* Add a hit to the heap, in place of its top if it has k already. */
+/* Put a hit into a hole of a heap of k, moving the hole down as far as it must go. */
 static void
-heap_add(Search *search, const MapQuery *query, const Hit *hit)
+sift_down(Hit *heap, const MapQuery *query, size_t hole, const Hit *hit)
 {
 	size_t k = query->k;
-	Hit	  *heap = search->hits;
-	size_t hole = 0;
 
-	if (search->count < k)
+	for (size_t child = 2 * hole + 1; child < k; child = 2 * hole + 1)
 	{
-		for (hole = search->count++;
-			 hole > 0 && query_ranks_before(query, &heap[(hole - 1) / 2], hit);
-			 hole = (hole - 1) / 2)
-			heap[hole] = heap[(hole - 1) / 2];
-	}
-	else
-	{
-		for (size_t child = 1; child < k; child = 2 * hole + 1)
-		{
-			child += child + 1 < k &&
-					 query_ranks_before(query, &heap[child], &heap[child + 1]);
-			if (!query_ranks_before(query, hit, &heap[child]))
-				break;
-			heap[hole] = heap[child];
-			hole = child;
-		}
+		child +=
+			child + 1 < k && query_ranks_before(query, &heap[child], &heap[child + 1]);
+		if (!query_ranks_before(query, hit, &heap[child]))
+			break;
+		heap[hole] = heap[child];
+		hole = child;
 	}
 	heap[hole] = *hit;
 }
 
+/* Keep the hit that has been written just past the others. */
+static void
+keep_hit(Search *search, const MapQuery *query)
+{
+	Hit *heap = search->hits;
+
+	if (search->count == query->k)
+		sift_down(heap, query, 0, &heap[search->count]);
+	else if (++search->count == query->k)
+	{
+		for (size_t i = query->k / 2; i-- > 0;)
+		{
+			Hit hit = heap[i];
+
+			sift_down(heap, query, i, &hit);
+		}
+	}
+}
+
 /* Add those of these entries that rank among the k best so far. */
 void
-nearest_offer_entries(const Seeker *seeker, const ArenaRef *refs, int count)
+nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 {
-	double			limit = nearest_limit(seeker);
-	const MapQuery *query = seeker->query;
-	Search		   *search = seeker->search;
+	const Seeker	seeker = *shared;
+	const MapQuery *query = seeker.query;
+	Search		   *search = seeker.search;
 
 	for (int i = 0; i < count; i++)
-		__builtin_prefetch(arena_at(seeker->arena, refs[i]));
+		__builtin_prefetch(arena_at(seeker.arena, refs[i]));
 	search_reserve(search, count);
 	for (int i = 0; i < count; i++)
 	{
-		const Entry *entry = arena_at(seeker->arena, refs[i]);
-		Hit			 hit;
+		const Entry *entry = arena_at(seeker.arena, refs[i]);
+		Hit			*hit = &search->hits[search->count];
 
-		if (query_distance(query, entry->pos) > limit ||
-			!seeker_wants_entry(seeker, entry))
-			continue;
-		seeker_fill_hit(seeker, entry, &hit);
-		if (!query_matches(query, &hit))
-			continue;
-		if ((search->count < query->k ||
-			 query_ranks_before(query, &hit, &search->hits[0])) &&
-			(query->after == NULL || query_ranks_before(query, query->after, &hit)) &&
-			seeker_sees(seeker, entry))
-			heap_add(search, query, &hit);
+		seeker_fill_hit(&seeker, entry, hit);
+		if (query_matches(query, hit) &&
+			(search->count < query->k ||
+			 query_ranks_before(query, hit, &search->hits[0])) &&
+			seeker_wants_entry(&seeker, entry) &&
+			(query->after == NULL || query_ranks_before(query, query->after, hit)) &&
+			seeker_sees(&seeker, entry))
+			keep_hit(search, query);
 	}
 	search->entries += count;
 	search->work += count;

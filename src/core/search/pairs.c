@@ -114,6 +114,11 @@ split_at_median(const Join *join, const Group *group)
 	return group->first + count / 2;
 }
 
+/*
+ * Make the group of the hits from first up to end, and those below it, and return its
+ * index.  If the hits are ordered, as a search leaves them, they are split at the
+ * borders of its nodes, and otherwise at the median.
+ */
 static size_t
 build_group(Join *join, size_t first, size_t end, bool ordered)
 {
@@ -199,6 +204,9 @@ join_hits(const Join *join, const Group *one, const Group *other)
 	}
 }
 
+/*
+ * Report the pairs that have a hit in each group, or two in it if they are the same.
+ */
 static void
 join_groups(Join *join, const Group *one, const Group *other)
 {

@@ -167,7 +167,7 @@ extern void range_walk_grid(const Seeker *seeker, const Tree *tree);
 
 /* nearest.c */
 extern double nearest_limit(const Seeker *seeker);
-extern void	  nearest_offer_entries(const Seeker *seeker, const ArenaRef *refs,
+extern void	  nearest_offer_entries(const Seeker *shared, const ArenaRef *refs,
 									int count);
 extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
 

@@ -17,6 +17,10 @@ stop_at_damage(Tourist *tourist, Damage damage)
 	return false;
 }
 
+/*
+ * Visit a leaf, unless an earlier step has, and then its nested trees.  False if the
+ * tour must stop here.
+ */
 static bool
 tour_leaf(Tourist *tourist, ArenaRef ref, TreeNode *leaf, uint64_t path)
 {

@@ -96,6 +96,9 @@ is_well_nested(const Arena *arena, const Tree *tree, const Entry *entry)
 	return true;
 }
 
+/*
+ * Check that each mark of a leaf agrees with its entry, and is covered by the summary.
+ */
 static Damage
 check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf)
 {
@@ -209,6 +212,7 @@ check_counters(Tourist *tourist, ArenaRef ref)
 	return tourist->damage == DAMAGE_NONE;
 }
 
+/* Go on with a validation for one budget: first the TIDs, and then each plane. */
 static Damage
 check_some(const Forest *forest, Validation *progress, int64_t budget)
 {
