@@ -1,8 +1,9 @@
 # "make lint" checks every source file, and "make format" lays them out.  The tools
 # are those that .ci/run installs.
 #
-# Each language has targets of its own.  "make format-c lint-c" needs clang-format
-# and clang-tidy and nothing else, and LINT_C="FILE..." limits it to some files.
+# Each language has targets of its own.  "make format-c lint-c" needs only
+# clang-format, clang-tidy and the server's headers, and LINT_C="FILE..." limits it to
+# some files.
 
 find_sources = $(sort $(shell find . \( -name .git -o -name node_modules -o -path ./build \
 	-o -path './tmp_check*' \) -prune -o -type f \( $(1) \) -printf '%P\n'))

@@ -249,7 +249,8 @@ cursor_next_row(MapCursor *cursor, TupleTableSlot *slot)
  *
  * This is table_tuple_fetch_row_version(), but it keeps its pin from one row of a page
  * to the next, and can prune.  A table that is only reached through its map would
- * otherwise never make room for HOT updates.
+ * otherwise never make room for HOT updates.  The fetch that index scans use will not
+ * do, because it expects the root of a HOT chain and our TIDs are of its members.
  */
 bool
 cursor_fetch(MapCursor *cursor, ItemPointer tid, TupleTableSlot *slot)
