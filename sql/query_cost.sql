@@ -75,6 +75,13 @@ SELECT items, bytes < 120 * items AS in_proportion FROM planemaps;
 SELECT rows, nodes < rows / 100 AS few_nodes, entries FROM cost($$within('pile(5,5,5)', 0)$$);
 SELECT rows, nodes < 50 AS few_nodes, entries FROM cost($$within('pile(50,5,5)', 10)$$);
 
+-- The nearest rows are found without reading a pile that is farther, even in their cell.
+BEGIN;
+INSERT INTO e SELECT -i, planeitem('pile', 5.1 + i % 70 * 1e-4, 5.1 + i / 70 * 1e-4, 5) FROM generate_series(1, 5000) i;
+SELECT rows, entries < 1000 AS few_entries FROM cost($$nearest('pile(5.105,5.105,5)', 10)$$);
+ROLLBACK;
+SELECT rows, entries FROM cost($$nearest('pile(30,5,5)', 1)$$);
+
 -- A plane that empties gives its memory back.
 SELECT bytes AS full_bytes, reserved_bytes AS full_reserved FROM planemaps \gset
 DELETE FROM e;

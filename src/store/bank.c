@@ -33,6 +33,7 @@ bank_initialize(BankShared *shared, int tranche)
 	pg_atomic_init_u32(&shared->writer_waiting, 0);
 	pg_atomic_init_u32(&shared->sleepers, 0);
 	pg_atomic_init_u32(&shared->paused_scans, 0);
+	pg_atomic_init_u32(&shared->steps_owed, 0);
 	pg_atomic_init_u64(&shared->generation, 0);
 	pg_atomic_init_u32(&shared->ready, 0);
 }

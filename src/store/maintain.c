@@ -4,12 +4,24 @@
  *
  * There is no background process.  Each batch of writes does a little more than it
  * causes, readers help when the lock is free, and the views do all that can be done.
+ *
+ * Long scans that overlap without a break would keep tending out for good.  So we count
+ * the steps that it is denied.  Once they are many, each new long scan stands aside until
+ * the older ones have ended, and makes up those steps.  Short scans never wait.
  */
 #include "postgres.h"
 
+#include "storage/latch.h"
 #include "storage/procarray.h"
+#include "utils/wait_event.h"
 
 #include "store/store_private.h"
+
+/* Tending is overdue when it is owed this many steps. */
+#define OVERDUE_STEPS 64
+
+/* A scan stands aside for no longer than this, in case another is stuck. */
+#define MAX_CATCH_UP_WAIT_MS 1000
 
 /*
  * Get the memory that tending just lacked.  As bank_relock_with_room(), but finished
@@ -40,6 +52,7 @@ bool
 bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget)
 {
 	BankShared *shared = bank->shared;
+	uint32		owed;
 
 	AssertBankLockedExclusively(bank);
 	if (!bank_settle(bank, budget))
@@ -60,8 +73,62 @@ bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget)
 		if (!relock_for_tending(bank, generation))
 			return false;
 	}
+
+	/* The count is only a hint, so it may lose an update to bank_owe_tending(). */
+	owed = pg_atomic_read_u32(&shared->steps_owed);
+	if (!forest_needs_tending(&shared->forest))
+		owed = 0;
+	else if (pg_atomic_read_u32(&shared->paused_scans) > 0)
+		owed++;
+	else if (owed > 0)
+		owed--;
+	pg_atomic_write_u32(&shared->steps_owed, owed);
+
 	bank_unlock(bank);
 	return true;
+}
+
+/* Note that a reader would have tended the trees, if it could have got the lock. */
+void
+bank_owe_tending(Bank *bank)
+{
+	pg_atomic_fetch_add_u32(&bank->shared->steps_owed, 1);
+}
+
+bool
+bank_tending_is_overdue(const Bank *bank)
+{
+	return pg_atomic_read_u32(&bank->shared->steps_owed) >= OVERDUE_STEPS;
+}
+
+/* Make up the steps that tending is owed, waiting for scans to end.  No lock is held. */
+void
+bank_catch_up(Bank *bank, uint64 generation)
+{
+	BankShared *shared = bank->shared;
+	uint32		steps_left = pg_atomic_read_u32(&shared->steps_owed);
+	int			waited_ms = 0;
+
+	while (steps_left > 0 && pg_atomic_read_u32(&shared->steps_owed) > 0 &&
+		   bank_lock(bank, generation, LW_EXCLUSIVE))
+	{
+		if (pg_atomic_read_u32(&shared->paused_scans) == 0)
+		{
+			if (!bank_maintain_and_unlock(bank, generation, 2 * STEP_BUDGET))
+				break;
+			steps_left--;
+			bank_let_others_in(bank);
+			continue;
+		}
+
+		if (++waited_ms > MAX_CATCH_UP_WAIT_MS)
+			pg_atomic_write_u32(&shared->steps_owed, 0);
+		bank_unlock(bank);
+		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, 1,
+						 PG_WAIT_EXTENSION);
+		ResetLatch(MyLatch);
+		CHECK_FOR_INTERRUPTS();
+	}
 }
 
 /* Do all the housekeeping that can be done now, in short steps. */

@@ -12,8 +12,8 @@
 #include "utils/memutils.h"
 
 #include "planetree.h"
-#include "store/store_private.h"
 #include "resize.h"
+#include "store/store_private.h"
 
 /*
  * A reader helps with the housekeeping once it has judged this many unsettled entries,
@@ -26,6 +26,8 @@ typedef struct StoreScan
 	Bank  *bank;
 	uint64 generation;
 	bool   locked;
+	bool   is_long;		 /* it has come to a point where it could pause */
+	bool   stands_aside; /* it has ended early, for tending to catch up */
 	Judge  judge;
 } StoreScan;
 
@@ -65,6 +67,13 @@ scan_pause(Search *search)
 	BankShared *shared = scan->bank->shared;
 
 	Assert(scan->locked && paused_in == NULL);
+
+	/* Only at its first chance does a scan have little to lose by starting again. */
+	scan->stands_aside = !scan->is_long && bank_tending_is_overdue(scan->bank);
+	scan->is_long = true;
+	if (scan->stands_aside)
+		return false;
+
 	if (!pg_atomic_read_u32(&shared->writer_waiting) && !InterruptPending &&
 		!planetree_track_lock_timing && fault_armed != FAULT_PAUSE)
 		return true;
@@ -104,19 +113,26 @@ run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *se
 		bank_discard(bank, scan->generation);
 		return false;
 	}
+	if (scan->stands_aside)
+	{
+		bank_catch_up(bank, scan->generation);
+		return false;
+	}
 	if ((untidy || bank->unsettled_seen >= HELP_AFTER) &&
 		bank_try_lock(bank, scan->generation))
 	{
 		bank->unsettled_seen = 0;
 		(void) bank_maintain_and_unlock(bank, scan->generation, 2 * STEP_BUDGET);
 	}
+	else if (untidy)
+		bank_owe_tending(bank);
 	return true;
 }
 
 /*
  * Add a store's hits to a search; with no plane, those of every plane.  False means
- * that the store has no finished trees for this source, or lost them meanwhile.  All
- * of the search's hits are then worthless.
+ * that the store has no finished trees for this source, or lost them meanwhile, or that
+ * the scan stood aside.  All of the search's hits are then worthless.
  */
 bool
 store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,

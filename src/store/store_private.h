@@ -43,6 +43,7 @@ typedef struct BankShared
 	pg_atomic_uint32 sleepers; /* backends that are asleep on the lock */
 
 	pg_atomic_uint32 paused_scans;
+	pg_atomic_uint32 steps_owed; /* of tending, that scans have stood in the way of */
 	pg_atomic_uint64 generation; /* unique in the cluster; 0 while the bank is empty */
 	pg_atomic_uint32 ready;		 /* the build is complete */
 
@@ -223,6 +224,9 @@ extern void store_damage(StoreSource *source, int kind);
 
 /* maintain.c */
 extern bool bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget);
+extern void bank_owe_tending(Bank *bank);
+extern bool bank_tending_is_overdue(const Bank *bank);
+extern void bank_catch_up(Bank *bank, uint64 generation);
 
 /* What an abort must undo. */
 extern void build_abort(void);

@@ -26,7 +26,9 @@ search_tree(const Seeker *seeker, const Tree *tree)
 	seeker->search->nodes++;
 	if (tree->total == 0)
 		return;
-	if (tree->kind != TREE_GRID)
+	if (tree->kind == TREE_PILE && query_traits(seeker->query).ranked)
+		unsorted_defer_pile(seeker, tree);
+	else if (tree->kind != TREE_GRID)
 		unsorted_walk(seeker, tree);
 	else if (query_traits(seeker->query).ranked)
 		nearest_walk_grid(seeker, tree);
@@ -54,27 +56,32 @@ search_trees(const Seeker *seeker, ArenaRef first)
 void
 search_forest(Search *search, const Forest *forest, const MapQuery *query)
 {
-	unsigned fields = query->fields & forest->state->fields;
-	Seeker	 seeker = {.search = search,
-					   .query = query,
-					   .arena = &forest->arena,
-					   .sieve = sieve_fastest(),
-					   .layout = forest->state->fields,
-					   .fields = fields,
-					   .uses_reach =
-						   query_traits(query).adds_reach && (fields & ENTRY_REACH)};
-	ArenaRef ref =
+	unsigned	 fields = query->fields & forest->state->fields;
+	WaitingPiles piles;
+	Seeker		 seeker = {.search = search,
+						   .query = query,
+						   .arena = &forest->arena,
+						   .sieve = sieve_fastest(),
+						   .piles = &piles,
+						   .layout = forest->state->fields,
+						   .fields = fields,
+						   .uses_reach =
+							   query_traits(query).adds_reach && (fields & ENTRY_REACH)};
+	ArenaRef	 ref =
 		query->plane != NULL ? plane_find(forest, query->plane) : forest->state->planes;
 
 	CORE_ASSERT(query->kind < QUERY_KINDS && query->radius >= 0);
 	CORE_ASSERT(!query_traits(query).ranked ||
 				(query->k > 0 && query_traits(query).region == REGION_BALL));
+	piles.count = 0;
 	while (ref != ARENA_NULL && !search->ended)
 	{
 		const Plane *plane = forest_plane_at(forest, ref);
 
 		search->frame = plane_main_tree(forest, plane)->frame;
 		search_trees(&seeker, plane->trees);
+		if (piles.count > 0)
+			unsorted_read_piles(&seeker, 0);
 		search->work += 4;
 		ref = query->plane == NULL && seeker_go_on(&seeker) ? plane->next : ARENA_NULL;
 	}

@@ -16,6 +16,15 @@
 /* Marks and entries read between pauses: some tens of microseconds. */
 #define SEARCH_PAUSE_WORK 4096
 
+#define MAX_WAITING_PILES 16
+
+/* The piles that a ranked search has met, and has yet to read or rule out. */
+typedef struct WaitingPiles
+{
+	int			count;
+	const Tree *trees[MAX_WAITING_PILES];
+} WaitingPiles;
+
 /* What stays the same throughout one search of one forest. */
 typedef struct Seeker
 {
@@ -23,6 +32,7 @@ typedef struct Seeker
 	const MapQuery *query;
 	const Arena	   *arena;
 	const Sieve	   *sieve;
+	WaitingPiles   *piles;
 	unsigned		layout;		/* the optional fields that the forest has */
 	unsigned		fields;		/* those of them that the query reads */
 	bool			uses_reach; /* does an entry's reach add to the radius? */
@@ -173,5 +183,7 @@ extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
 
 /* unsorted.c */
 extern void unsorted_walk(const Seeker *seeker, const Tree *tree);
+extern void unsorted_defer_pile(const Seeker *seeker, const Tree *pile);
+extern void unsorted_read_piles(const Seeker *seeker, int keep);
 
 #endif /* PLANETREE_SEARCH_PRIVATE_H */

@@ -79,3 +79,43 @@ unsorted_walk(const Seeker *seeker, const Tree *tree)
 {
 	visit(seeker, tree, tree->root);
 }
+
+/*
+ * Put off a pile that a ranked search has met.  All its entries tie, so if one may rank
+ * then all must be read.  It is better to look for nearer rows first.
+ */
+void
+unsorted_defer_pile(const Seeker *seeker, const Tree *pile)
+{
+	WaitingPiles *piles = seeker->piles;
+
+	if (!could_match(seeker, pile, 0))
+		return;
+	piles->trees[piles->count++] = pile;
+	if (piles->count == MAX_WAITING_PILES)
+		unsorted_read_piles(seeker, MAX_WAITING_PILES / 2);
+}
+
+/* Read or rule out the waiting piles, nearest first, until only keep are left. */
+void
+unsorted_read_piles(const Seeker *seeker, int keep)
+{
+	const MapQuery *query = seeker->query;
+	WaitingPiles   *piles = seeker->piles;
+
+	while (piles->count > keep && !seeker->search->ended)
+	{
+		const Tree *pile;
+		int			best = 0;
+
+		for (int i = 1; i < piles->count; i++)
+		{
+			if (query_distance(query, piles->trees[i]->frame.centre) <
+				query_distance(query, piles->trees[best]->frame.centre))
+				best = i;
+		}
+		pile = piles->trees[best];
+		piles->trees[best] = piles->trees[--piles->count];
+		unsorted_walk(seeker, pile);
+	}
+}
