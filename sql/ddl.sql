@@ -215,3 +215,24 @@ DROP TABLE e;
 
 SELECT count(*) FROM planemaps;
 DROP ROUTINE agree, near, survive;
+
+-- A session's cache lets go of dropped tables, between the calls of a function that is in use.
+CREATE TABLE lasting (id int PRIMARY KEY, pos planeitem);
+INSERT INTO lasting VALUES (1, 'w(0,0,0)');
+SELECT planemap_track('lasting', 'pos', 'lasting');
+DO $$
+BEGIN
+    FOR i IN 1..200 LOOP
+        CREATE TABLE passing (LIKE lasting INCLUDING ALL);
+        INSERT INTO passing TABLE lasting;
+        PERFORM planemap_track('passing', 'pos', 'passing');
+        UPDATE lasting SET id = i;
+        COMMIT;
+        ASSERT planemap_ids('w', '(0,0),(1,1)', map => 'lasting') = ARRAY[i::bigint];
+        ASSERT cardinality(planemap_ids('w', '(0,0),(1,1)', map => 'passing')) = 1;
+        DROP TABLE passing;
+    END LOOP;
+END $$;
+SELECT count(*) < 100 AS few_cached FROM pg_backend_memory_contexts WHERE name = 'planetree table';
+SELECT scans, fallback_scans FROM planemaps WHERE map = 'lasting';
+DROP TABLE lasting;

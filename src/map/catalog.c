@@ -24,8 +24,12 @@
 #include "map/triggers.h"
 #include "planetree.h"
 
-/* Start afresh after this many, so that dropped tables do not pile up. */
-#define MAX_INVALIDATIONS 4096
+/*
+ * We start afresh after this many invalidations, and one more for every two tables.  So
+ * dropped tables and maps do not pile up, and reading the others again costs little more
+ * than the invalidations did.
+ */
+#define MIN_INVALIDATIONS 64
 
 typedef struct TableMaps
 {
@@ -90,7 +94,8 @@ on_syscache_invalidation(Datum arg, int cache, uint32 hash)
 static void
 on_xact(XactEvent event, void *arg)
 {
-	if (event == XACT_EVENT_COMMIT && invalidations > MAX_INVALIDATIONS)
+	if (event == XACT_EVENT_COMMIT && invalidations > MIN_INVALIDATIONS &&
+		invalidations > MIN_INVALIDATIONS + hash_get_num_entries(tables) / 2)
 	{
 		MemoryContextDelete(cache_context);
 		tables = NULL;

@@ -103,6 +103,7 @@ sub _tally
 		# Any session may finish a prepared transaction, so two may try.
 		next if $message =~ /^prepared transaction with identifier|^there is no transaction/;
 		$code = 'injected' if $message =~ /^injected fault/;
+		$code = 'no room'  if /WARNING: .* do not fit in shared memory/;
 		$self->{lines}{"error $code"}++;
 		$self->_keep($session, $code, "$code: $message");
 	}

@@ -145,7 +145,9 @@ sub set_cap
 	return $node->reload;
 }
 
-push @actions, 'terminate';
+# At the cap, a rebuild warns that the trees do not fit.  Until now they always should have.
+push @expected, 'no room' if !$crowd->count('error no room');
+push @actions,  'terminate';
 for my $life (1 .. $crashes)
 {
 	set_cap('1300kB') if $life % 2;
