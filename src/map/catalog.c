@@ -16,6 +16,7 @@
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
+#include "utils/plancache.h"
 #include "utils/snapmgr.h"
 #include "utils/syscache.h"
 
@@ -100,7 +101,10 @@ on_xact(XactEvent event, void *arg)
 		MemoryContextDelete(cache_context);
 		tables = NULL;
 		invalidations = 0;
-		store_close_handles();
+
+		/* We would no longer notice when such a plan could be bettered. */
+		if (store_close_handles())
+			ResetPlanCache();
 	}
 }
 

@@ -57,7 +57,7 @@ cursor_close(MapCursor *cursor)
 	cursor->table_scan = NULL;
 }
 
-/* False, with no hits, if some heap has no finished trees, or we must start again. */
+/* False, with no hits, if some heap has no finished trees. */
 static bool
 search_stores(List *heaps, const MapQuery *query, Snapshot snapshot, Search *search)
 {

@@ -143,20 +143,28 @@ store_handle(Oid trigger, Relation rel)
 	return store;
 }
 
-/* Free every handle.  Only between transactions, with no StoreSource left. */
-void
+/*
+ * Free every handle.  Only between transactions, with no StoreSource left.  Returns
+ * whether store_take_guess() would have been true of any.
+ */
+bool
 store_close_handles(void)
 {
 	HASH_SEQ_STATUS scan;
 	Store		   *store;
+	bool			guessed = false;
 
 	if (handles == NULL)
-		return;
+		return false;
 	hash_seq_init(&scan, handles);
 	while ((store = hash_seq_search(&scan)) != NULL)
+	{
+		guessed |= store_take_guess(store);
 		set_header(store, NULL);
+	}
 	hash_destroy(handles);
 	handles = NULL;
+	return guessed;
 }
 
 /* The header of a store, or NULL. */

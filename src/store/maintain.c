@@ -121,9 +121,13 @@ bank_catch_up(Bank *bank, uint64 generation)
 			continue;
 		}
 
-		if (++waited_ms > MAX_CATCH_UP_WAIT_MS)
-			pg_atomic_write_u32(&shared->steps_owed, 0);
 		bank_unlock(bank);
+		if (++waited_ms > MAX_CATCH_UP_WAIT_MS)
+		{
+			/* Spare the scans that follow the same wait, for a while. */
+			pg_atomic_write_u32(&shared->steps_owed, 0);
+			break;
+		}
 		(void) WaitLatch(MyLatch, WL_LATCH_SET | WL_TIMEOUT | WL_EXIT_ON_PM_DEATH, 1,
 						 PG_WAIT_EXTENSION);
 		ResetLatch(MyLatch);

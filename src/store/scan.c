@@ -26,7 +26,7 @@ typedef struct StoreScan
 	Bank  *bank;
 	uint64 generation;
 	bool   locked;
-	bool   is_long;		 /* it has come to a point where it could pause */
+	bool   may_stand_aside;
 	bool   stands_aside; /* it has ended early, for tending to catch up */
 	Judge  judge;
 } StoreScan;
@@ -69,8 +69,8 @@ scan_pause(Search *search)
 	Assert(scan->locked && paused_in == NULL);
 
 	/* Only at its first chance does a scan have little to lose by starting again. */
-	scan->stands_aside = !scan->is_long && bank_tending_is_overdue(scan->bank);
-	scan->is_long = true;
+	scan->stands_aside = scan->may_stand_aside && bank_tending_is_overdue(scan->bank);
+	scan->may_stand_aside = false;
 	if (scan->stands_aside)
 		return false;
 
@@ -91,12 +91,16 @@ scan_pause(Search *search)
 
 static const SearchHost scan_host = {palloc_resize, scan_visible, scan_pause};
 
-/* Search the finished trees, and then lend a hand with their housekeeping. */
+/*
+ * Search the finished trees, and then lend a hand with their housekeeping.  A scan that
+ * stands aside starts again, and does so only once.
+ */
 static bool
 run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *search)
 {
-	Bank *bank = scan->bank = store_lock_ready(source, LW_SHARED, &scan->generation);
-	bool  untidy;
+	Bank  *bank = scan->bank = store_lock_ready(source, LW_SHARED, &scan->generation);
+	size_t earlier_hits = search->count;
+	bool   untidy;
 
 	if (bank == NULL)
 		return false;
@@ -116,7 +120,9 @@ run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *se
 	if (scan->stands_aside)
 	{
 		bank_catch_up(bank, scan->generation);
-		return false;
+		scan->stands_aside = search->ended = false;
+		search->count = earlier_hits;
+		return run_scan(scan, source, query, search);
 	}
 	if ((untidy || bank->unsettled_seen >= HELP_AFTER) &&
 		bank_try_lock(bank, scan->generation))
@@ -131,8 +137,8 @@ run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *se
 
 /*
  * Add a store's hits to a search; with no plane, those of every plane.  False means
- * that the store has no finished trees for this source, or lost them meanwhile, or that
- * the scan stood aside.  All of the search's hits are then worthless.
+ * that the store has no finished trees for this source, or lost them meanwhile.  All
+ * of the search's hits are then worthless.
  */
 bool
 store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
@@ -147,6 +153,9 @@ store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
 	if (changes_newest_command != InvalidCommandId &&
 		snapshot->curcid <= changes_newest_command)
 		scan.judge.rel = table_open(source->fingerprint.relid, NoLock);
+
+	/* A ranked search overwrites the hits of other partitions, so it cannot go back. */
+	scan.may_stand_aside = search->count == 0 || !query_traits(query).ranked;
 
 	search->host = &scan_host;
 	search->context = &scan;

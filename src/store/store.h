@@ -112,7 +112,7 @@ extern StoreStats store_stats;
 
 /* directory.c */
 extern Store *store_handle(Oid trigger, Relation rel);
-extern void	  store_close_handles(void);
+extern bool	  store_close_handles(void);
 extern void	  store_count_scan(Store *store, bool fallback);
 extern void	  store_drop(Oid database, Oid trigger);
 extern void	  store_prune(void);

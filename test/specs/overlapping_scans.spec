@@ -24,6 +24,7 @@ step fill    { INSERT INTO t SELECT -i, planeitem('new', i % 100, i / 100) FROM 
 step release { SELECT pg_advisory_unlock(0); }
 step long    { SELECT count(*) FROM planemap_within('old(0,0,0)', 1000); }
 step small   { SELECT * FROM small_search(); }
+step planes  { SELECT plane, items FROM planemap_planes ORDER BY 1; }
 step path    { SELECT fallback_scans, (SELECT count(*) FROM planemap_check()) AS damage FROM planemaps; }
 
 session stuck
@@ -32,3 +33,4 @@ step paused  { SELECT count(*) FROM planemap_within('old(0,0,0)', 1000); }
 
 permutation hold paused fill release long small path
 permutation hold paused fill long release path
+permutation hold paused fill planes release path
