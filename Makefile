@@ -6,8 +6,9 @@ OBJS = $(patsubst %.c,%.o,$(sort $(wildcard src/*.c src/*/*.c src/core/*/*.c)))
 PGFILEDESC = "planetree - in-memory spatial trees for moving entities"
 
 EXTSCRIPT = sql/install/planetree--$(EXTVERSION).sql
-DATA_built = $(EXTSCRIPT)
-DATA = $(wildcard sql/released/*.sql sql/updates/*.sql postgis/planetree_postgis*)
+UPDATESCRIPT = sql/install/planetree--1.0--$(EXTVERSION).sql
+DATA_built = $(EXTSCRIPT) $(UPDATESCRIPT)
+DATA = $(wildcard sql/released/*.sql sql/updates/*--*.sql postgis/planetree_postgis*)
 
 # Answers must not depend on the compiler fusing a multiply and an add.  The
 # flag is here, not in PG_CFLAGS, so that it reaches the JIT bitcode too.
@@ -67,5 +68,11 @@ src/store/root.o src/store/root.bc: $(SHARED_SOURCES)
 # GCC vectorizes these files' inner loops only when asked.
 src/core/bsp/bsp_ray.o src/core/search/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
-$(EXTSCRIPT): $(sort $(wildcard sql/install/[0-9]*.sql))
+TOPICS = $(sort $(wildcard sql/install/[0-9]*.sql))
+
+$(EXTSCRIPT): $(TOPICS)
 	cat $^ > $@
+
+# An update is the changes to older topics, and then the new topics whole.
+$(UPDATESCRIPT): sql/updates/changes.sql $(TOPICS)
+	cat $< $$(grep -lFx -e '-- New in $(EXTVERSION).' $(TOPICS)) > $@

@@ -1,0 +1,124 @@
+/*
+ * motion.h
+ *		A way through a plane, and the formula for its position at a time.
+ *
+ * The formula is part of the interface: clients repeat it and get the same bits.  The
+ * SQL function and the searches both call motion_at(), so they agree too.
+ */
+#ifndef PLANETREE_MOTION_H
+#define PLANETREE_MOTION_H
+
+#include "core/geom/geom.h"
+
+#define MOTION_MAX_POINTS 10000
+#define MOTION_MAX_TIME 1e150
+#define MOTION_NO_LOOP (-1)
+
+typedef struct Waypoint
+{
+	double time;
+	double pos[3];
+} Waypoint;
+
+/*
+ * A view of points that are stored elsewhere.  There is at least one.  Their times
+ * never decrease, and two equal times are a jump.
+ */
+typedef struct Motion
+{
+	const Waypoint *points;
+	int				count;
+
+	/*
+	 * The point that it repeats from, or MOTION_NO_LOOP.  That is the first point of
+	 * its time, and the time is below the last.
+	 */
+	int loop;
+} Motion;
+
+static inline double
+motion_last_time(const Motion *motion)
+{
+	return motion->points[motion->count - 1].time;
+}
+
+/* The time from which it is at rest. */
+static inline double
+motion_arrival(const Motion *motion)
+{
+	return motion->loop == MOTION_NO_LOOP ? motion_last_time(motion) : INFINITY;
+}
+
+/* The time in a loop's first lap that t stands for.  It is NaN for an endless t. */
+static inline double
+motion_fold(const Motion *motion, double t)
+{
+	double last = motion_last_time(motion);
+	double from;
+
+	if (motion->loop == MOTION_NO_LOOP || !(t >= last))
+		return t;
+	from = motion->points[motion->loop].time;
+	return from + fmod(t - from, last - from);
+}
+
+/* The last point whose time is at most t, or the first point if there is none. */
+static inline int
+motion_point_before(const Motion *motion, double t)
+{
+	int index = 0;
+
+	for (int left = motion->count; left > 1; left -= left / 2)
+		if (motion->points[index + left / 2].time <= t)
+			index += left / 2;
+	return index;
+}
+
+/* The position at a time from a's up to, but not including, b's. */
+static inline void
+leg_at(const Waypoint *a, const Waypoint *b, double t, double pos[3])
+{
+	double f = (t - a->time) / (b->time - a->time);
+
+	for (int i = 0; i < 3; i++)
+	{
+		double from = a->pos[i];
+		double to = b->pos[i];
+
+		pos[i] = lesser(greater(from + (to - from) * f, lesser(from, to)),
+						greater(from, to));
+	}
+}
+
+/* The definition of planemotion_at().  False means that there is no position. */
+static inline bool
+motion_at(const Motion *motion, double t, double pos[3])
+{
+	const Waypoint *a;
+
+	t = motion_fold(motion, t);
+	if (isnan(t))
+		return false;
+	a = &motion->points[motion_point_before(motion, t)];
+	if (t < a->time || a == &motion->points[motion->count - 1])
+	{
+		for (int i = 0; i < 3; i++)
+			pos[i] = a->pos[i];
+	}
+	else
+		leg_at(a, a + 1, t, pos);
+	return true;
+}
+
+/* The box around every position that it ever has. */
+static inline GeomBox
+motion_bounds(const Motion *motion)
+{
+	GeomBox box = geom_box_empty();
+
+	for (int i = 0; i < motion->count; i++)
+		geom_box_extend(&box, motion->points[i].pos, motion->points[i].pos);
+	return box;
+}
+
+#endif /* PLANETREE_MOTION_H */
