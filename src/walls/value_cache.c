@@ -13,6 +13,10 @@
  *   caller may free it and put a damaged twin in the same place, so we hand out our own
  *   copy, which is known by the header alone.
  *
+ * - An element of an array is plain too, but an array that is built for each row puts it
+ *   at ever new addresses.  So it is verified only if we have no copy yet.  A damaged
+ *   twin then goes unreported, and gets the answers of the whole value.
+ *
  * Only a caller who already holds a datum can get at its image, so the cache needs no
  * privilege checks.
  */
@@ -20,13 +24,14 @@
 
 #include "access/detoast.h"
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "storage/proc.h"
 #include "utils/memutils.h"
 
 #include "compat.h"
 #include "walls/value_cache.h"
 
-/* Beyond these limits, the least recently used slots go.  The newest always stays. */
+/* Beyond these limits, the least recently used slots go.  Those in use always stay. */
 #define CACHE_MAX_BYTES ((Size) 256 * 1024 * 1024)
 #define CACHE_MAX_SLOTS 1024
 
@@ -64,6 +69,8 @@ typedef struct Moment
 typedef struct Slot
 {
 	dlist_node		node;
+	dlist_node		bucket_node;
+	uint64			round; /* the slot is in use while this is the cache's round */
 	struct varlena *image;
 	Moment			compared; /* when a TOAST pointer last led to this image */
 	Size			tag_size;
@@ -80,19 +87,26 @@ this_moment(void)
 					GetCurrentCommandId(false)};
 }
 
+static dlist_head *
+bucket_of(ValueCache *cache, const void *tag, Size tag_size)
+{
+	return &cache->buckets[hash_bytes(tag, (int) tag_size) % VALUE_CACHE_BUCKETS];
+}
+
 /* The slot with this tag, which becomes the most recently used, or NULL. */
 static Slot *
 find(ValueCache *cache, const void *tag, Size tag_size)
 {
 	dlist_iter iter;
 
-	dlist_foreach(iter, &cache->slots)
+	dlist_foreach(iter, bucket_of(cache, tag, tag_size))
 	{
-		Slot *slot = dlist_container(Slot, node, iter.cur);
+		Slot *slot = dlist_container(Slot, bucket_node, iter.cur);
 
 		if (slot->tag_size == tag_size && memcmp(slot->tag, tag, tag_size) == 0)
 		{
 			dlist_move_head(&cache->slots, &slot->node);
+			slot->round = cache->round;
 			return slot;
 		}
 	}
@@ -111,6 +125,7 @@ forget(ValueCache *cache, Slot *slot)
 	Assert(cache->count > 0 && cache->bytes >= slot_bytes(slot));
 
 	dlist_delete(&slot->node);
+	dlist_delete(&slot->bucket_node);
 	cache->bytes -= slot_bytes(slot);
 	cache->count--;
 	MemoryContextDelete(GetMemoryChunkContext(slot));
@@ -135,6 +150,7 @@ remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *valu
 	Assert(VARSIZE(image) >= cache->header_size);
 
 	slot->image = copy ? image : NULL;
+	slot->round = cache->round;
 	slot->compared = this_moment();
 	slot->tag_size = tag_size;
 	memcpy(slot->tag, tag, tag_size);
@@ -148,10 +164,17 @@ remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *valu
 	while (cache->count > 0 &&
 		   (cache->count >= CACHE_MAX_SLOTS ||
 			(copy && cache->bytes + slot_bytes(slot) > CACHE_MAX_BYTES)))
-		forget(cache, dlist_tail_element(Slot, node, &cache->slots));
+	{
+		Slot *oldest = dlist_tail_element(Slot, node, &cache->slots);
+
+		if (oldest->round == cache->round)
+			break;
+		forget(cache, oldest);
+	}
 
 	MemoryContextSetParent(context, cache->context);
 	dlist_push_head(&cache->slots, &slot->node);
+	dlist_push_head(bucket_of(cache, tag, tag_size), &slot->bucket_node);
 	cache->bytes += slot_bytes(slot);
 	cache->count++;
 	return slot;
@@ -170,6 +193,8 @@ still_current(const ValueCache *cache, Slot *slot, struct varlena *pointer)
 	if (VARATT_IS_EXTERNAL_ONDISK(pointer) && TransactionIdIsValid(now.xmin) &&
 		memcmp(&slot->compared, &now, sizeof(Moment)) == 0)
 		return true;
+	if (cache->header_size == 0)
+		return false;
 
 	head = detoast_attr_slice(pointer, 0, length);
 	same = VARSIZE(head) == cache->header_size &&
@@ -195,37 +220,56 @@ get_toasted(ValueCache *cache, struct varlena *value)
 	return slot->image;
 }
 
+/* Our own copy of a plain value. */
+static const struct varlena *
+get_copy(ValueCache *cache, struct varlena *value)
+{
+	Slot *slot = find(cache, value, cache->header_size);
+
+	if (slot == NULL)
+		slot = remember(cache, value, cache->header_size, value, true);
+	return slot->image;
+}
+
 static const struct varlena *
 get_plain(ValueCache *cache, struct varlena *value)
 {
 	uintptr_t address = (uintptr_t) value;
 	char	  place[VALUE_CACHE_MAX_HEADER + sizeof(address)];
 	Size	  place_size = cache->header_size + sizeof(address);
-	Slot	 *slot;
 
 	memcpy(place, value, cache->header_size);
 	memcpy(place + cache->header_size, &address, sizeof(address));
 	if (find(cache, place, place_size) == NULL)
 		(void) remember(cache, place, place_size, value, false);
+	return get_copy(cache, value);
+}
 
-	slot = find(cache, value, cache->header_size);
-	if (slot == NULL)
-		slot = remember(cache, value, cache->header_size, value, true);
-	return slot->image;
+static inline const struct varlena *
+get(ValueCache *cache, Datum value, bool is_element)
+{
+	struct varlena *datum = (struct varlena *) DatumGetPointer(value);
+
+	Assert(cache->header_size == 0 || (cache->header_size > VARHDRSZ &&
+									   cache->header_size <= VALUE_CACHE_MAX_HEADER));
+
+	if (VARATT_IS_EXTENDED(datum))
+		return get_toasted(cache, datum);
+	if (VARSIZE(datum) > SMALL_VALUE && cache->header_size > 0)
+		return is_element ? get_copy(cache, datum) : get_plain(cache, datum);
+	cache->verify(datum);
+	return datum;
 }
 
 const struct varlena *
 value_cache_get(ValueCache *cache, Datum value)
 {
-	struct varlena *datum = (struct varlena *) DatumGetPointer(value);
+	value_cache_release(cache);
+	return get(cache, value, false);
+}
 
-	Assert(cache->header_size > VARHDRSZ &&
-		   cache->header_size <= VALUE_CACHE_MAX_HEADER);
-
-	if (VARATT_IS_EXTENDED(datum))
-		return get_toasted(cache, datum);
-	if (VARSIZE(datum) > SMALL_VALUE)
-		return get_plain(cache, datum);
-	cache->verify(datum);
-	return datum;
+const struct varlena *
+value_cache_get_element(ValueCache *cache, Datum value)
+{
+	return get(cache, value, true);
 }

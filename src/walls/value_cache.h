@@ -3,7 +3,8 @@
  *		A backend's cache of large stored values, detoasted and verified.
  *
  * It suits a variable-length type whose values are read in place, and start with a
- * header that tells them apart because it holds a checksum of the rest.
+ * header that tells them apart because it holds a checksum of the rest.  A type without
+ * such a header can still cache its toasted values, though not for as long.
  */
 #ifndef PLANETREE_VALUE_CACHE_H
 #define PLANETREE_VALUE_CACHE_H
@@ -11,12 +12,13 @@
 #include "lib/ilist.h"
 
 #define VALUE_CACHE_MAX_HEADER 128
+#define VALUE_CACHE_BUCKETS 512
 
 /* Each type has a static one, which sets the first three fields and zeroes the rest. */
 typedef struct ValueCache
 {
 	const char *name;		 /* of the type, for memory context dumps */
-	Size		header_size; /* with the length word */
+	Size		header_size; /* with the length word; 0 if there is no such header */
 
 	/* Raise an error unless a detoasted value is whole, and matches its checksum. */
 	void (*verify)(const struct varlena *value);
@@ -25,6 +27,8 @@ typedef struct ValueCache
 	dlist_head	  slots; /* the most recently used first */
 	int			  count;
 	Size		  bytes;
+	uint64		  round; /* counts the calls of value_cache_release() */
+	dlist_head buckets[VALUE_CACHE_BUCKETS]; /* the slots, by the hash of their tags */
 } ValueCache;
 
 /*
@@ -32,5 +36,18 @@ typedef struct ValueCache
  * until the next call for the same cache, and no longer than the datum is.
  */
 extern const struct varlena *value_cache_get(ValueCache *cache, Datum value);
+
+/*
+ * The same for an element of an array.  Earlier results stay valid, so that a caller
+ * can use many at once, until the next value_cache_get() or value_cache_release().
+ */
+extern const struct varlena *value_cache_get_element(ValueCache *cache, Datum value);
+
+/* Declare that no earlier result is in use. */
+static inline void
+value_cache_release(ValueCache *cache)
+{
+	cache->round++;
+}
 
 #endif /* PLANETREE_VALUE_CACHE_H */

@@ -9,7 +9,6 @@
 
 #include "types/item.h"
 #include "types/result.h"
-#include "walls/value_cache.h"
 #include "walls/walls.h"
 
 StaticAssertDecl(sizeof(Face) == 80 && sizeof(BspFace) == 88 &&
@@ -67,27 +66,6 @@ walls_open(Bsp *bsp, const struct varlena *image)
 	Assert(!VARATT_IS_EXTENDED(image));
 
 	walls_report(bsp_open(bsp, image, VARSIZE(image), &walls_host));
-}
-
-/* The cache's test of a value that it has not seen before. */
-static void
-verify_image(const struct varlena *image)
-{
-	Bsp bsp;
-
-	walls_open(&bsp, image);
-	walls_report(bsp_verify(&bsp));
-}
-
-const Bsp *
-walls_from_datum(Datum value)
-{
-	static ValueCache cache = {
-		.name = "planebsp", .header_size = sizeof(BspHeader), .verify = verify_image};
-	static Bsp bsp;
-
-	walls_open(&bsp, value_cache_get(&cache, value));
-	return &bsp;
 }
 
 #define ST_SORT sort_faces

@@ -22,6 +22,17 @@ extern const Host walls_host;
  */
 extern const Bsp *walls_from_datum(Datum value);
 
+/*
+ * The trees in a call's arguments "walls" and "obstacles", less any NULLs.  The result
+ * is valid until the next call of this or of walls_from_datum(), and no longer than the
+ * arguments.  So call it after anything that can run a user's code, as a search can.
+ */
+extern BspSet walls_from_arguments(NullableDatum walls, NullableDatum obstacles);
+
+/* Do the trees hide the point this high above pos from the origin? */
+extern bool walls_hide(const BspSet *set, const double origin[3], const double pos[3],
+					   double height);
+
 /* Open a detoasted value, bypassing the cache and the checksum. */
 extern void walls_open(Bsp *bsp, const struct varlena *image);
 

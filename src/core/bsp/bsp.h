@@ -104,6 +104,13 @@ typedef struct Bsp
 	const Host		*host;
 } Bsp;
 
+/* Trees that are asked as one, such as a level and its doors.  There may be none. */
+typedef struct BspSet
+{
+	const Bsp *trees;
+	int		   count;
+} BspSet;
+
 typedef struct BspHit
 {
 	int64_t id;
