@@ -35,6 +35,23 @@ check_coordinates(const double pos[3], Node *escontext)
 	return true;
 }
 
+/* Refuse a plane's name that is empty or too long. */
+bool
+check_plane_length(int length, Node *escontext)
+{
+	Assert(length >= 0);
+
+	if (length == 0)
+		ereturn(escontext, false, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+				errmsg("plane name must not be empty"));
+	if (length > GEOM_MAX_PLANE_NAME)
+		ereturn(escontext, false, errcode(ERRCODE_NAME_TOO_LONG),
+				errmsg("plane name is too long"),
+				errdetail("The name has %d bytes, and the limit is %d.", length,
+						  GEOM_MAX_PLANE_NAME));
+	return true;
+}
+
 /*
  * Make an item in its stored form.  The name has length bytes, and need not be
  * terminated.
@@ -44,17 +61,7 @@ item_make(const char *plane, int length, const double pos[3], Node *escontext)
 {
 	PlaneItem *item;
 
-	Assert(length >= 0);
-
-	if (length == 0)
-		ereturn(escontext, NULL, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-				errmsg("plane name must not be empty"));
-	if (length > GEOM_MAX_PLANE_NAME)
-		ereturn(escontext, NULL, errcode(ERRCODE_NAME_TOO_LONG),
-				errmsg("plane name is too long"),
-				errdetail("The name has %d bytes, and the limit is %d.", length,
-						  GEOM_MAX_PLANE_NAME));
-	if (!check_coordinates(pos, escontext))
+	if (!check_plane_length(length, escontext) || !check_coordinates(pos, escontext))
 		return NULL;
 
 	item = palloc(offsetof(PlaneItem, plane) + length);

@@ -64,7 +64,8 @@ extern PlaneItem *item_make(const char *plane, int length, const double pos[3],
 							Node *escontext);
 extern GeomBox	 *box_make(const double a[3], const double b[3], Node *escontext);
 
-/* With a soft escontext, returns false on failure. */
+/* With a soft escontext, these return false on failure. */
+extern bool check_plane_length(int length, Node *escontext);
 extern bool check_coordinates(const double pos[3], Node *escontext);
 
 extern void check_not_nan(double value, const char *name);

@@ -95,6 +95,27 @@ io_append_number(StringInfo out, double value)
 	appendBinaryStringInfo(out, digits, double_to_shortest_decimal_bufn(value, digits));
 }
 
+/* Append a plane's name, which need not be terminated, in quotes if it needs them. */
+void
+io_append_plane(StringInfo out, const char *name, int length)
+{
+	char *plane = pnstrdup(name, length);
+
+	if (literal_needs_quotes(plane, database_is_utf8()))
+	{
+		appendStringInfoChar(out, '"');
+		for (const char *p = plane; *p != '\0'; p++)
+		{
+			if (*p == '"')
+				appendStringInfoChar(out, '"');
+			appendStringInfoChar(out, *p);
+		}
+		appendStringInfoChar(out, '"');
+	}
+	else
+		appendStringInfoString(out, plane);
+}
+
 void
 io_append_point(StringInfo out, const double pos[3])
 {
@@ -118,6 +139,13 @@ io_receive_point(StringInfo in, double pos[3])
 {
 	for (int i = 0; i < 3; i++)
 		pos[i] = pq_getmsgfloat8(in);
+}
+
+/* A binary form ends with its plane's name, which pq_sendtext() writes. */
+char *
+io_receive_plane(StringInfo in, int *length)
+{
+	return pq_getmsgtext(in, in->len - in->cursor, length);
 }
 
 PG_FUNCTION_INFO_V1(planeitem_in);
@@ -146,23 +174,10 @@ Datum
 planeitem_out(PG_FUNCTION_ARGS)
 {
 	PlaneItem	  *item = PG_GETARG_PLANEITEM(0);
-	char		  *plane = pnstrdup(item->plane, item_plane_length(item));
 	StringInfoData out;
 
 	initStringInfo(&out);
-	if (literal_needs_quotes(plane, database_is_utf8()))
-	{
-		appendStringInfoChar(&out, '"');
-		for (const char *p = plane; *p != '\0'; p++)
-		{
-			if (*p == '"')
-				appendStringInfoChar(&out, '"');
-			appendStringInfoChar(&out, *p);
-		}
-		appendStringInfoChar(&out, '"');
-	}
-	else
-		appendStringInfoString(&out, plane);
+	io_append_plane(&out, item->plane, item_plane_length(item));
 	io_append_point(&out, item->pos);
 	PG_RETURN_CSTRING(out.data);
 }
@@ -177,7 +192,7 @@ planeitem_recv(PG_FUNCTION_ARGS)
 	int		   length;
 
 	io_receive_point(in, pos);
-	plane = pq_getmsgtext(in, in->len - in->cursor, &length);
+	plane = io_receive_plane(in, &length);
 	PG_RETURN_POINTER(item_make(plane, length, pos, NULL));
 }
 

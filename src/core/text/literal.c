@@ -50,8 +50,8 @@ skip_space(Literal *in)
 }
 
 /* Record an error, and return false for the caller to pass on. */
-static bool
-fail(Literal *in, const char *error)
+bool
+literal_fail(Literal *in, const char *error)
 {
 	in->error = error;
 	return false;
@@ -92,6 +92,24 @@ literal_accept(Literal *in, char expected)
 	return true;
 }
 
+/* Likewise for a keyword, which is given in lower case and may come in either. */
+bool
+literal_accept_word(Literal *in, const char *word)
+{
+	size_t length = strlen(word);
+
+	skip_space(in);
+	for (size_t i = 0; i < length; i++)
+	{
+		char c = in->next[i];
+
+		if ((c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c) != word[i])
+			return false;
+	}
+	in->next += length;
+	return true;
+}
+
 /*
  * Is only white space left?  If not, an error is recorded, which a caller may ignore.
  */
@@ -100,7 +118,7 @@ literal_end(Literal *in)
 {
 	skip_space(in);
 	return *in->next == '\0' ||
-		   fail(in, "There is text after the closing parenthesis.");
+		   literal_fail(in, "There is text after the closing parenthesis.");
 }
 
 /*
@@ -124,11 +142,11 @@ literal_number(Literal *in, double *value)
 	errno = 0;
 	*value = strtod(in->next, &end);
 	if (end == in->next)
-		return fail(in, "Expected a number.");
+		return literal_fail(in, "Expected a number.");
 	if (errno == ERANGE && (*value == 0 || isinf(*value)))
 	{
 		in->overflow = true;
-		return fail(in, "A number is out of range for type double precision.");
+		return literal_fail(in, "A number is out of range for type double precision.");
 	}
 	if (negate)
 		*value = -*value;
@@ -143,36 +161,36 @@ literal_point(Literal *in, double pos[3])
 	int count = 0;
 
 	if (!literal_accept(in, '('))
-		return fail(in, "Expected \"(\" before the coordinates.");
+		return literal_fail(in, "Expected \"(\" before the coordinates.");
 	do
 	{
 		if (count == 3)
-			return fail(in, literal_accept(in, ')')
-								? "There is a comma after the last coordinate."
-								: "There are more than three coordinates.");
+			return literal_fail(in, literal_accept(in, ')')
+										? "There is a comma after the last coordinate."
+										: "There are more than three coordinates.");
 		if (!literal_number(in, &pos[count++]))
 			return 0;
 	} while (literal_accept(in, ','));
 
 	if (!literal_accept(in, ')'))
-		return fail(in, "Expected \",\" or \")\" after a coordinate.");
+		return literal_fail(in, "Expected \",\" or \")\" after a coordinate.");
 	if (count == 1)
-		return fail(in, "Expected two or three coordinates.");
+		return literal_fail(in, "Expected two or three coordinates.");
 	return count;
 }
 
 /* Read a plane name, bare or in double quotes, within which a quote is doubled. */
-static bool
-read_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length)
+bool
+literal_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length)
 {
 	bool quoted = literal_accept(in, '"');
 
 	for (*length = 0;; in->next++)
 	{
 		if (!quoted && ends_bare_name(in->next, in->utf8))
-			return *length > 0 || fail(in, "Expected a plane name.");
+			return *length > 0 || literal_fail(in, "Expected a plane name.");
 		if (*in->next == '\0')
-			return fail(in, "The plane name has no closing double quote.");
+			return literal_fail(in, "The plane name has no closing double quote.");
 		if (*in->next == '"' && *++in->next != '"')
 			return true;
 		if (*length < GEOM_MAX_PLANE_NAME)
@@ -195,21 +213,29 @@ literal_is_json(Literal *in)
 	return literal_accept(&ahead, '{') && literal_accept(&ahead, '"');
 }
 
-/* Read the whole text as an item, such as "overworld(10,20,0)".  A missing z is 0. */
+/* Read an item, such as "overworld(10,20,0)".  A missing z is 0. */
 bool
-literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length, double pos[3])
+literal_leading_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length,
+					 double pos[3])
 {
-	if (!read_name(in, name, length))
+	if (!literal_name(in, name, length))
 		return false;
 
 	skip_space(in);
 	if (*in->next != '(' && strchr(in->next, '(') != NULL)
-		return fail(
+		return literal_fail(
 			in,
 			"A plane name with white space, a comma, a parenthesis or a double quote must be double-quoted.");
 
 	pos[2] = 0;
-	return literal_point(in, pos) > 0 && literal_end(in);
+	return literal_point(in, pos) > 0;
+}
+
+/* Read the whole text as an item. */
+bool
+literal_item(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length, double pos[3])
+{
+	return literal_leading_item(in, name, length, pos) && literal_end(in);
 }
 
 /*
@@ -234,13 +260,14 @@ literal_box(Literal *in, double a[3], double b[3])
 	if (count_a == 0)
 		return false;
 	if (!literal_accept(in, ','))
-		return fail(in, "Expected \",\" and a second corner.");
+		return literal_fail(in, "Expected \",\" and a second corner.");
 	count_b = literal_point(in, b);
 	if (count_b == 0)
 		return false;
 	if (count_a != count_b)
-		return fail(in, "One corner has two coordinates and the other has three.");
+		return literal_fail(in,
+							"One corner has two coordinates and the other has three.");
 	if (enclosed && !literal_accept(in, ')'))
-		return fail(in, "Expected \")\" after the second corner.");
+		return literal_fail(in, "Expected \")\" after the second corner.");
 	return literal_end(in);
 }

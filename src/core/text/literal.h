@@ -31,8 +31,13 @@ extern bool literal_needs_quotes(const char *name, bool utf8);
 
 /* Pieces, for other types' syntax.  All skip leading white space. */
 extern bool literal_accept(Literal *in, char expected);
+extern bool literal_accept_word(Literal *in, const char *word);
+extern bool literal_name(Literal *in, char name[GEOM_MAX_PLANE_NAME], size_t *length);
+extern bool literal_leading_item(Literal *in, char name[GEOM_MAX_PLANE_NAME],
+								 size_t *length, double pos[3]);
 extern bool literal_number(Literal *in, double *value);
 extern int	literal_point(Literal *in, double pos[3]);
 extern bool literal_end(Literal *in);
+extern bool literal_fail(Literal *in, const char *error);
 
 #endif /* PLANETREE_LITERAL_H */
