@@ -10,18 +10,8 @@
 
 #include "common/hashfn.h"
 
+#include "types/compare.h"
 #include "types/item.h"
-
-static int
-compare_points(const double a[3], const double b[3])
-{
-	for (int i = 0; i < 3; i++)
-	{
-		if (a[i] != b[i])
-			return a[i] < b[i] ? -1 : 1;
-	}
-	return 0;
-}
 
 static int
 planeitem_compare(FunctionCallInfo fcinfo)
@@ -29,10 +19,8 @@ planeitem_compare(FunctionCallInfo fcinfo)
 	PlaneItem *a = PG_GETARG_PLANEITEM(0);
 	PlaneItem *b = PG_GETARG_PLANEITEM(1);
 	int		   order =
-		memcmp(a->plane, b->plane, Min(item_plane_length(a), item_plane_length(b)));
+		compare_planes(a->plane, item_plane_length(a), b->plane, item_plane_length(b));
 
-	if (order == 0)
-		order = item_plane_length(a) - item_plane_length(b);
 	return order != 0 ? order : compare_points(a->pos, b->pos);
 }
 
@@ -45,22 +33,6 @@ planebox_compare(FunctionCallInfo fcinfo)
 
 	return order != 0 ? order : compare_points(a->hi, b->hi);
 }
-
-/* clang-format off */
-#define COMPARISON(name, result) \
-	PG_FUNCTION_INFO_V1(name); \
-	Datum name(PG_FUNCTION_ARGS) { return (result); } \
-	extern int no_such_variable
-
-#define COMPARISONS(type) \
-	COMPARISON(type##_lt, BoolGetDatum(type##_compare(fcinfo) < 0)); \
-	COMPARISON(type##_le, BoolGetDatum(type##_compare(fcinfo) <= 0)); \
-	COMPARISON(type##_eq, BoolGetDatum(type##_compare(fcinfo) == 0)); \
-	COMPARISON(type##_ne, BoolGetDatum(type##_compare(fcinfo) != 0)); \
-	COMPARISON(type##_ge, BoolGetDatum(type##_compare(fcinfo) >= 0)); \
-	COMPARISON(type##_gt, BoolGetDatum(type##_compare(fcinfo) > 0)); \
-	COMPARISON(type##_cmp, Int32GetDatum(type##_compare(fcinfo)))
-/* clang-format on */
 
 COMPARISONS(planeitem);
 COMPARISONS(planebox);

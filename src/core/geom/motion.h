@@ -36,6 +36,12 @@ typedef struct Motion
 	int loop;
 } Motion;
 
+static inline Waypoint
+waypoint(double time, const double pos[3])
+{
+	return (Waypoint){time, {pos[0], pos[1], pos[2]}};
+}
+
 static inline double
 motion_last_time(const Motion *motion)
 {
@@ -119,6 +125,41 @@ motion_bounds(const Motion *motion)
 	for (int i = 0; i < motion->count; i++)
 		geom_box_extend(&box, motion->points[i].pos, motion->points[i].pos);
 	return box;
+}
+
+/*
+ * A view of only those points that are needed from time t on.  They are unchanged, so
+ * it gives the same bits as the whole motion at every such time.
+ */
+static inline Motion
+motion_since(const Motion *motion, double t)
+{
+	int loop = motion->loop;
+	int first;
+
+	if (loop != MOTION_NO_LOOP)
+		t = lesser(motion->points[loop].time, t);
+	first = motion_point_before(motion, t);
+	if (loop != MOTION_NO_LOOP)
+		loop = loop > first ? loop - first : 0;
+	return (Motion){motion->points + first, motion->count - first, loop};
+}
+
+/* The velocity just after time t, which a jump does not affect.  False as in motion_at(). */
+static inline bool
+motion_velocity(const Motion *motion, double t, double velocity[3])
+{
+	const Waypoint *a;
+	bool			rests;
+
+	t = motion_fold(motion, t);
+	if (isnan(t))
+		return false;
+	a = &motion->points[motion_point_before(motion, t)];
+	rests = t < a->time || a == &motion->points[motion->count - 1];
+	for (int i = 0; i < 3; i++)
+		velocity[i] = rests ? 0 : (a[1].pos[i] - a->pos[i]) / (a[1].time - a->time);
+	return true;
 }
 
 #endif /* PLANETREE_MOTION_H */
