@@ -12,7 +12,6 @@
 
 #include <stddef.h>
 
-#include "core/base/host.h"
 #include "core/geom/geom.h"
 #include "core/geom/orient.h"
 
@@ -50,10 +49,16 @@ typedef struct Outline
 typedef enum OutlineFault
 {
 	OUTLINE_OK,
-	OUTLINE_TOO_LARGE,
 	OUTLINE_NO_AREA,
-	OUTLINE_NOT_SIMPLE
+	OUTLINE_TOUCHES, /* itself, at the first culprit */
+	OUTLINE_CROSSES	 /* itself, in the edges that start at the two culprits */
 } OutlineFault;
+
+static inline bool
+corner_equal(Corner a, Corner b)
+{
+	return a.x == b.x && a.y == b.y;
+}
 
 /* How many members a level has. */
 static inline int
@@ -113,7 +118,8 @@ extern double  outline_distance(const Outline *outline, Corner p);
 extern bool outline_within(const Outline *outline, Corner p, double dz, double margin);
 
 /* outline_check.c */
-extern OutlineFault outline_normalize(Corner *corners, int *count, const Host *host,
-									  Corner culprits[4]);
+extern size_t		outline_scratch_size(int count);
+extern OutlineFault outline_normalize(Corner *corners, int *count, void *scratch,
+									  Corner culprits[2]);
 
 #endif /* PLANETREE_OUTLINE_H */

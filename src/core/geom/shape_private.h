@@ -1,6 +1,6 @@
 /*
  * shape_private.h
- *		A point in each shape's own coordinates, for shape.c and shape_meets.c.
+ *		A point in each shape's own coordinates, for shape.c and shape_segment.c.
  */
 #ifndef PLANETREE_SHAPE_PRIVATE_H
 #define PLANETREE_SHAPE_PRIVATE_H
@@ -83,21 +83,27 @@ typedef struct ConePoint
 	double outside; /* from the flank's line; negative on the cone's side of it */
 } ConePoint;
 
+/* The arguments are products with the cone's axis, whose length is not 1. */
+static inline ConePoint
+cone_point_of(const ShapeCone *cone, double ahead, double aside)
+{
+	const Turn *turn = &cone->half_angle;
+
+	ahead /= cone->axis_length;
+	aside /= cone->axis_length;
+	return (ConePoint){ahead, aside, ahead * turn->cos + aside * turn->sin,
+					   aside * turn->cos - ahead * turn->sin};
+}
+
 static inline ConePoint
 cone_point(const ShapeCone *cone, const double p[3])
 {
-	const Turn *turn = &cone->half_angle;
-	double		to_p[3];
-	double		cross[3];
-	double		ahead;
-	double		aside;
+	double to_p[3];
+	double cross[3];
 
 	subtract(to_p, p, cone->shape.origin);
 	cross_product(cross, to_p, cone->axis);
-	ahead = dot(to_p, cone->axis) / cone->axis_length;
-	aside = sqrt(dot(cross, cross)) / cone->axis_length;
-	return (ConePoint){ahead, aside, ahead * turn->cos + aside * turn->sin,
-					   aside * turn->cos - ahead * turn->sin};
+	return cone_point_of(cone, dot(to_p, cone->axis), sqrt(dot(cross, cross)));
 }
 
 /* The second test is for a cone so thin that its flank's line runs back along the axis. */
