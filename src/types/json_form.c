@@ -68,12 +68,21 @@ bool
 json_form_number(Literal *in, JsonbContainer *object, const char *key, double *value)
 {
 	JsonbValue *number = require_field(in, object, key, jbvNumeric, "a number");
+	char	   *digits;
+	bool		valid;
 
 	if (number == NULL)
 		return false;
-	in->next = DatumGetCString(
+
+	/* The digits are freed, since a number as short as 0e-16000 has thousands. */
+	digits = DatumGetCString(
 		DirectFunctionCall1(numeric_out, NumericGetDatum(number->val.numeric)));
-	return literal_number(in, value);
+	in->next = digits;
+	valid = literal_number(in, value);
+	in->next = NULL;
+	pfree(digits);
+	CHECK_FOR_INTERRUPTS();
+	return valid;
 }
 
 /* Read the keys "x", "y" and "z", and return how many there are.  A missing z is 0. */

@@ -20,7 +20,7 @@
 #undef vsnprintf
 
 #define REQUIRE(condition) ((condition) ? (void) 0 : abort())
-#define MOCK_MAX_ALLOCATIONS 4096
+#define MOCK_MAX_ALLOCATIONS 65536
 
 static int	   mock_encoding;
 static void	  *mock_allocations[MOCK_MAX_ALLOCATIONS];
@@ -185,7 +185,47 @@ appendStringInfoChar(StringInfo str, char ch)
 	mock_append(str, &ch, 1);
 }
 
-/* The binary protocol, in the machine's byte order */
+void
+enlargeStringInfo(StringInfo str, int needed)
+{
+	char *grown = palloc(str->len + needed + 1);
+
+	str->data = memcpy(grown, str->data, str->len);
+	str->maxlen = str->len + needed + 1;
+}
+
+static char *
+mock_format(const char *fmt, va_list args)
+{
+	char text[1024];
+
+	REQUIRE(vsnprintf(text, sizeof(text), fmt, args) < (int) sizeof(text));
+	return pnstrdup(text, sizeof(text));
+}
+
+void
+appendStringInfo(StringInfo str, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	appendStringInfoString(str, mock_format(fmt, args));
+	va_end(args);
+}
+
+char *
+psprintf(const char *fmt, ...)
+{
+	va_list args;
+	char   *text;
+
+	va_start(args, fmt);
+	text = mock_format(fmt, args);
+	va_end(args);
+	return text;
+}
+
+/* The binary protocol, with floats in the machine's byte order */
 
 void
 pq_begintypsend(StringInfo buf)
@@ -220,6 +260,17 @@ pq_getmsgbytes(StringInfo msg, int datalen)
 		ereport(ERROR, errmsg("message is too short"));
 	msg->cursor += datalen;
 	return msg->data + msg->cursor - datalen;
+}
+
+unsigned int
+pq_getmsgint(StringInfo msg, int b)
+{
+	const char	*bytes = pq_getmsgbytes(msg, b);
+	unsigned int value = 0;
+
+	for (int i = 0; i < b; i++)
+		value = value << 8 | (unsigned char) bytes[i];
+	return value;
 }
 
 float8
