@@ -31,7 +31,7 @@ expect(Literal *in, char character, const char *error)
 }
 
 static bool
-read_kind(Literal *in, ShapeDefinition *definition)
+parse_kind(Literal *in, ShapeDefinition *definition)
 {
 	for (ShapeKind kind = SHAPE_SPHERE; kind <= SHAPE_CONE; kind++)
 	{
@@ -46,7 +46,7 @@ read_kind(Literal *in, ShapeDefinition *definition)
 
 /* This fails with no error in *in if there are too many corners. */
 static bool
-read_outline(Literal *in, ShapeDefinition *definition)
+parse_outline(Literal *in, ShapeDefinition *definition)
 {
 	if (!expect(in, ',', "Expected \",\" and an outline after the plane name.") ||
 		!expect(in, '(', "Expected \"(\" before the outline."))
@@ -68,7 +68,7 @@ read_outline(Literal *in, ShapeDefinition *definition)
 }
 
 static bool
-read_numbers(Literal *in, ShapeDefinition *definition)
+parse_numbers(Literal *in, ShapeDefinition *definition)
 {
 	const ShapeSyntax *syntax = &shape_syntax[definition->kind];
 	int				   count = 0;
@@ -109,11 +109,11 @@ planeshape_in(PG_FUNCTION_ARGS)
 		PG_RETURN_POINTER(
 			shape_from_json_text(unconstify(char *, in.next), fcinfo->context));
 
-	if (read_kind(&in, &definition) &&
+	if (parse_kind(&in, &definition) &&
 		(definition.kind == SHAPE_PRISM
-			 ? literal_name(&in, plane, &length) && read_outline(&in, &definition)
+			 ? literal_name(&in, plane, &length) && parse_outline(&in, &definition)
 			 : literal_leading_item(&in, plane, &length, definition.origin)))
-		(void) read_numbers(&in, &definition);
+		(void) parse_numbers(&in, &definition);
 	if (in.error != NULL)
 	{
 		io_report(&in, "planeshape", input, examples[definition.kind], fcinfo->context);
@@ -124,7 +124,7 @@ planeshape_in(PG_FUNCTION_ARGS)
 }
 
 static void
-append_outline(StringInfo out, const ShapeDefinition *definition)
+print_outline(StringInfo out, const ShapeDefinition *definition)
 {
 	for (int i = 0; i < definition->ncorners; i++)
 	{
@@ -150,7 +150,7 @@ planeshape_out(PG_FUNCTION_ARGS)
 	appendStringInfoChar(&out, '(');
 	io_append_plane(&out, definition.plane, definition.plane_length);
 	if (definition.kind == SHAPE_PRISM)
-		append_outline(&out, &definition);
+		print_outline(&out, &definition);
 	else
 		io_append_point(&out, definition.origin);
 	if (definition.kind == SHAPE_CONE)
