@@ -28,7 +28,8 @@ pg_strncasecmp(const char *s1, const char *s2, size_t n)
 static void
 check_same(const PlaneShape *stored, Datum other)
 {
-	REQUIRE(VARSIZE(stored) == VARSIZE(DatumGetPointer(other)) &&
+	REQUIRE(DatumGetPointer(other) != NULL &&
+			VARSIZE(stored) == VARSIZE(DatumGetPointer(other)) &&
 			mock_same_bytes(stored, DatumGetPointer(other), VARSIZE(stored)));
 }
 

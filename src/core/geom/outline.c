@@ -130,6 +130,39 @@ is_near(const Probe *probe, const FlatBox *box)
 		   probe->reach;
 }
 
+/*
+ * 1 or -1, as corner_side() gives, if the point is certainly out of reach of the edge's whole
+ * line.  Otherwise 0.  This spares most edges a square root and a division.
+ */
+static inline int
+distant_side(const Probe *probe, const Corner edge[2])
+{
+	Corner way = {edge[1].x - edge[0].x, edge[1].y - edge[0].y};
+	double left = way.x * (probe->p.y - edge[0].y);
+	double right = way.y * (probe->p.x - edge[0].x);
+	double clear = probe->reach * (fabs(way.x) + fabs(way.y)) +
+				   (fabs(left) + fabs(right)) * ORIENT_RELATIVE_ERROR +
+				   ORIENT_ABSOLUTE_ERROR;
+
+	return (left - right > clear) - (right - left > clear);
+}
+
+/* Is this edge within the margin?  If not, set *side as corner_side() gives it. */
+static bool
+edge_is_within(const Probe *probe, const Corner edge[2], const FlatBox *box, int *side)
+{
+	Corner p = probe->p;
+	double flat = bounded_edge_distance(edge, box, p);
+
+	if (sqrt(flat * flat + probe->dz * probe->dz) <= probe->margin)
+		return true;
+
+	/* Rounding may have given a point on the edge a distance. */
+	*side = corner_side(edge[0], edge[1], p);
+	return *side == 0 && p.x >= box->lo.x && p.x <= box->hi.x && p.y >= box->lo.y &&
+		   p.y <= box->hi.y;
+}
+
 /* Is one of the edges of this group within the margin? */
 static bool
 probe_edges(Probe *probe, int first)
@@ -143,7 +176,6 @@ probe_edges(Probe *probe, int first)
 		const Corner *edge = &outline->corners[i];
 		FlatBox		  box = outline_box(outline, 0, i);
 		bool		  straddles = (edge[0].y > p.y) != (edge[1].y > p.y);
-		double		  flat;
 		int			  side;
 
 		if (!is_near(probe, &box))
@@ -151,16 +183,10 @@ probe_edges(Probe *probe, int first)
 			probe->odd ^= straddles & (box.lo.x > p.x);
 			continue;
 		}
-		flat = bounded_edge_distance(edge, &box, p);
-		if (sqrt(flat * flat + probe->dz * probe->dz) <= probe->margin)
+		side = distant_side(probe, edge);
+		if (side == 0 && edge_is_within(probe, edge, &box, &side))
 			return true;
-
-		/* Rounding may have given a point on the edge a distance. */
-		side = corner_side(edge[0], edge[1], p);
-		if (side == 0 && p.x >= box.lo.x && p.x <= box.hi.x && p.y >= box.lo.y &&
-			p.y <= box.hi.y)
-			return true;
-		probe->odd ^= straddles && (side > 0) == (edge[1].y > p.y);
+		probe->odd ^= straddles & ((side > 0) == (edge[1].y > p.y));
 	}
 	return false;
 }

@@ -147,7 +147,7 @@ extern bool shape_meets(const Shape *shape, const Motion *motion, double after,
 
 /*
  * The same, calling poll before each leg that comes near the shape.  The longest motion,
- * winding through the largest outline, can take a second or two.
+ * winding through the largest outline, can take seconds.
  */
 extern bool shape_meets_polling(const Shape *shape, const Motion *motion, double after,
 								double at, double margin, void (*poll)(void),

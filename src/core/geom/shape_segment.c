@@ -355,6 +355,19 @@ clip(const Approach *approach, int axis, double lo, double hi, double span[2])
 	return span[0] <= span[1];
 }
 
+/* A quick test: does the whole segment stay more than reach to one side of an edge's line? */
+static inline bool
+stays_aside(const Approach *approach, const Corner edge[2], double reach)
+{
+	Corner way = {edge[1].x - edge[0].x, edge[1].y - edge[0].y};
+	double clear = reach * (fabs(way.x) + fabs(way.y)) + DBL_MIN;
+	double start = way.x * (approach->start[1] - edge[0].y) -
+				   way.y * (approach->start[0] - edge[0].x);
+	double end = start + (way.x * approach->way[1] - way.y * approach->way[0]);
+
+	return lesser(start, end) > clear || greater(start, end) < -clear;
+}
+
 /* The least of best and the contacts with the walls of a group, within a span. */
 static double
 walls_contact(Approach *approach, const Outline *outline, int level, int first,
@@ -367,6 +380,8 @@ walls_contact(Approach *approach, const Outline *outline, int level, int first,
 		FlatBox box = outline_box(outline, level, i);
 		double	part[2] = {span[0], lesser(span[1], best)};
 
+		if (level == 0 && stays_aside(approach, &outline->corners[i], reach))
+			continue;
 		if (!clip(approach, 0, box.lo.x - reach, box.hi.x + reach, part) ||
 			!clip(approach, 1, box.lo.y - reach, box.hi.y + reach, part) ||
 			part[0] > part[1])
