@@ -107,4 +107,11 @@ table_is_locked(Oid relid, LOCKMODE mode, bool orstronger)
 #define StatModifiedNanoseconds(file) ((file).st_mtim.tv_nsec)
 #endif
 
+/* A snapshot for reading TOAST chunks became a constant in 18. */
+#if PG_VERSION_NUM >= 180000
+#define InitSnapshotForToast(snapshot) ((snapshot) = *get_toast_snapshot())
+#else
+#define InitSnapshotForToast(snapshot) init_toast_snapshot(&(snapshot))
+#endif
+
 #endif /* PLANETREE_COMPAT_H */

@@ -27,6 +27,31 @@ call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind, unsigned fields)
 	geom_box_everywhere(&call->query.box);
 }
 
+/* Refuse a query that means nothing for what the map's rows are. */
+static void
+check_figure(const Call *call, const Map *map)
+{
+	unsigned figure = map->source.layout.figure;
+
+	if (call->query.kind == QUERY_FILED)
+		return;
+	if (call->query.kind == QUERY_HOLDS && figure != ENTRY_SHAPE)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("map \"%s\" is not a map of shapes", map->name),
+			errhint("To find the rows that are in a shape, use planemap_inside()."));
+	if (call->query.kind != QUERY_HOLDS && figure == ENTRY_SHAPE)
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("map \"%s\" is a map of shapes, which have no position", map->name),
+			errhint("Use planemap_containing()."));
+	if (call->twin != NULL && figure == ENTRY_MOTION)
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("map \"%s\" is a map of motions, so a query needs a time",
+					   map->name),
+				errhint("Use %s().", call->twin));
+}
+
 /* Open the map for the query's fields.  Set those first. */
 void
 call_open_map(Call *call, int map)
@@ -42,6 +67,48 @@ call_open_map(Call *call, int map)
 				"Its table has no integer primary key, so it serves plain SQL only."),
 			errhint(
 				"Filter the table with planeitem_within() or <@, or name a unique integer column in the \"id\" argument of planemap_track()."));
+	if (unlikely(reader->map->source.layout.figure != 0 ||
+				 call->query.kind == QUERY_HOLDS))
+		check_figure(call, reader->map);
+}
+
+static bool
+map_moves(const Call *call)
+{
+	return call->site->reader.map->source.layout.figure == ENTRY_MOTION;
+}
+
+static void
+read_time(Call *call, int at)
+{
+	double time = call_number(call, at, "at", 0);
+
+	call->query.period = (Period){time, time};
+}
+
+/* Set the time of the query, once the map is open.  A map of motions refuses NULL. */
+void
+call_set_time(Call *call, int at)
+{
+	if (call->fcinfo->args[at].isnull && map_moves(call))
+		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+				errmsg("map \"%s\" is a map of motions, so a query needs a time",
+					   call->site->reader.map->name),
+				errhint("Pass one as \"at\"."));
+	read_time(call, at);
+}
+
+/* With a mask, the query reads the map's layers. */
+void
+call_set_mask(Call *call, int mask)
+{
+	FunctionCallInfo fcinfo = call->fcinfo;
+
+	if (!PG_ARGISNULL(mask))
+	{
+		call->query.fields |= ENTRY_LAYERS;
+		call->query.mask = (uint64) PG_GETARG_INT64(mask);
+	}
 }
 
 /* The arguments from this position are map, mask and exclude. */
@@ -50,15 +117,27 @@ call_open_with_filters(Call *call, int map)
 {
 	FunctionCallInfo fcinfo = call->fcinfo;
 
-	if (!PG_ARGISNULL(map + 1))
-	{
-		call->query.fields |= ENTRY_LAYERS;
-		call->query.mask = (uint64) PG_GETARG_INT64(map + 1);
-	}
+	call_set_mask(call, map + 1);
 	call->query.has_exclude = !PG_ARGISNULL(map + 2);
 	if (call->query.has_exclude)
 		call->query.exclude = PG_GETARG_INT64(map + 2);
 	call_open_map(call, map);
+}
+
+/*
+ * As call_open_with_filters(), for a function and its twin, which takes a time before the
+ * same arguments.  At a NULL time, no motion has a position.
+ */
+void
+call_open_as_either(Call *call, int map, Spelling spelling, const char *twin)
+{
+	call->twin = spelling == ORIGINAL ? twin : NULL;
+	call_open_with_filters(call, map);
+	if (spelling == TWIN)
+	{
+		read_time(call, 0);
+		call->empty |= call->fcinfo->args[0].isnull && map_moves(call);
+	}
 }
 
 /* As in a plain comparison, a name that no plane can have matches nothing. */

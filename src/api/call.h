@@ -25,16 +25,42 @@ typedef struct Call
 	CallSite		*site;
 	MapQuery		 query;
 	PlaneName		 plane;
+	const char		*twin; /* the function to use instead on a map of motions, if any */
 	bool			 empty; /* the arguments rule out any hit */
 	Search			 search;
 	Tuplestorestate *rows;
 } Call;
+
+/* The value is the position of the first argument that a function and its twin share. */
+typedef enum Spelling
+{
+	ORIGINAL = 0,
+	TWIN = 1
+} Spelling;
+
+/* Define NAME and NAME_at, which both run this function of the call and the spelling. */
+#define DEFINE_TWINS(name, function)                                                   \
+	PG_FUNCTION_INFO_V1(name);                                                         \
+	PG_FUNCTION_INFO_V1(name##_at);                                                    \
+	Datum name(PG_FUNCTION_ARGS)                                                       \
+	{                                                                                  \
+		return function(fcinfo, ORIGINAL);                                             \
+	}                                                                                  \
+	Datum name##_at(PG_FUNCTION_ARGS)                                                  \
+	{                                                                                  \
+		return function(fcinfo, TWIN);                                                 \
+	}                                                                                  \
+	extern int no_such_variable
 
 /* call.c: setting up.  Each takes the position of its argument. */
 extern void	  call_begin(Call *call, FunctionCallInfo fcinfo, QueryKind kind,
 						 unsigned fields);
 extern void	  call_open_map(Call *call, int map);
 extern void	  call_open_with_filters(Call *call, int map);
+extern void	  call_open_as_either(Call *call, int map, Spelling spelling,
+								  const char *twin);
+extern void	  call_set_mask(Call *call, int mask);
+extern void	  call_set_time(Call *call, int at);
 extern void	  call_set_plane(Call *call, int plane);
 extern void	  call_set_box(Call *call, int box);
 extern void	  call_set_centre(Call *call, int item);

@@ -38,6 +38,21 @@ report(const Check *check, ItemPointer tid, int64 id, bool null_id, const char *
 							 null_id || source->layout.attnums[COLUMN_ID] == 0, false});
 }
 
+/* Do two rows have the same item, motion or shape? */
+static bool
+same_place(const ForestRow *a, const ForestRow *b)
+{
+	const double *p = a->entry.pos;
+	const double *q = b->entry.pos;
+
+	if (!plane_name_equal(&a->plane, &b->plane) || a->figure.size != b->figure.size)
+		return false;
+	if (a->figure.size == 0)
+		return p[0] == q[0] && p[1] == q[1] && p[2] == q[2];
+	return a->figure.loop == b->figure.loop &&
+		   memcmp(a->figure.bytes, b->figure.bytes, a->figure.size) == 0;
+}
+
 /* Do two rows agree in every column of the map? Their xids may differ. */
 static bool
 same_values(const ForestRow *a, const ForestRow *b)
@@ -45,9 +60,8 @@ same_values(const ForestRow *a, const ForestRow *b)
 	const Entry *x = &a->entry;
 	const Entry *y = &b->entry;
 
-	return plane_name_equal(&a->plane, &b->plane) && x->pos[0] == y->pos[0] &&
-		   x->pos[1] == y->pos[1] && x->pos[2] == y->pos[2] && x->id == y->id &&
-		   x->null_id == y->null_id && a->layers == b->layers && a->reach == b->reach &&
+	return same_place(a, b) && x->id == y->id && x->null_id == y->null_id &&
+		   a->layers == b->layers && a->reach == b->reach && a->height == b->height &&
 		   a->stamp == b->stamp && x->null_stamp == y->null_stamp;
 }
 
@@ -118,7 +132,7 @@ static bool
 check_heap(Call *call, StoreSource *source)
 {
 	Check		check = {.call = call, .source = source};
-	MapQuery	query = {.kind = QUERY_BOX};
+	MapQuery	query = {.kind = QUERY_FILED};
 	const char *damage;
 
 	/* A search of damaged trees could go anywhere. */
@@ -188,7 +202,7 @@ planemap_check(PG_FUNCTION_ARGS)
 	const char *reason;
 
 	/* Which columns the caller must be allowed to read is known once the map is. */
-	call_begin(&call, fcinfo, QUERY_BOX, 0);
+	call_begin(&call, fcinfo, QUERY_FILED, 0);
 	reader = &call.site->reader;
 	reader_open(reader, fcinfo->args[0], 0);
 	reader_open(reader, fcinfo->args[0], row_fields(&reader->map->source.layout));

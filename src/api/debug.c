@@ -15,7 +15,7 @@
 static void
 open_plane(Call *call, FunctionCallInfo fcinfo)
 {
-	call_begin(call, fcinfo, QUERY_BOX, 0);
+	call_begin(call, fcinfo, QUERY_FILED, 0);
 	call_set_plane(call, 0);
 	call_open_map(call, 1);
 }

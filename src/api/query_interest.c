@@ -126,7 +126,7 @@ planemap_interest(PG_FUNCTION_ARGS)
 	call_begin(&call, fcinfo, QUERY_WITHIN, PG_ARGISNULL(ARG_SINCE) ? 0 : ENTRY_STAMP);
 	call_set_centre(&call, ARG_CENTER);
 	call_set_radius(&call, ARG_RADIUS);
-	call_open_with_filters(&call, ARG_MAP);
+	call_open_as_either(&call, ARG_MAP, ORIGINAL, "planemap_watch");
 	call.query.flat = call_flag(&call, ARG_FLAT);
 	if (!PG_ARGISNULL(ARG_SINCE))
 		call.query.since = PG_GETARG_INT64(ARG_SINCE);

@@ -1,6 +1,6 @@
 /*
  * query_scan.c
- *		planemap_scan() and planemap_ids(): the rows in a box.
+ *		planemap_scan() and planemap_ids(), and their twins: the rows in a box.
  */
 #include "postgres.h"
 
@@ -10,6 +10,7 @@
 
 #include "api/call.h"
 
+/* In a twin, each comes one later. */
 enum
 {
 	ARG_PLANE,
@@ -27,25 +28,29 @@ enum
  * taken out of the hits, and its position is NaN if it was not among them.
  */
 static bool
-scan(Call *call, FunctionCallInfo fcinfo, Hit *special)
+scan(Call *call, FunctionCallInfo fcinfo, Spelling first, const char *twin,
+	 Hit *special)
 {
 	static const PlaneName nowhere = {7, "nowhere"};
 	Search				  *search = &call->search;
 	size_t				   kept = 0;
 
 	call_begin(call, fcinfo, QUERY_BOX, 0);
-	call_open_with_filters(call, ARG_MAP);
-	call_set_plane(call, ARG_PLANE);
-	call_set_box(call, ARG_BOX);
-	if (call_flag(call, ARG_OMIT_NOWHERE) && plane_name_equal(&call->plane, &nowhere))
+	call_open_as_either(call, first + ARG_MAP, first, twin);
+	call_set_plane(call, first + ARG_PLANE);
+	call_set_box(call, first + ARG_BOX);
+	if (call_flag(call, first + ARG_OMIT_NOWHERE) &&
+		plane_name_equal(&call->plane, &nowhere))
 		call->empty = true;
 	call_search(call);
-	if (call_flag(call, ARG_SORTED))
+	if (call_flag(call, first + ARG_SORTED))
 		hits_sort_by_id(search);
 
-	if (PG_ARGISNULL(ARG_SPECIAL) || PG_ARGISNULL(ARG_PLANE) || PG_ARGISNULL(ARG_BOX))
+	if (PG_ARGISNULL(first + ARG_SPECIAL) || PG_ARGISNULL(first + ARG_PLANE) ||
+		PG_ARGISNULL(first + ARG_BOX))
 		return false;
-	*special = (Hit){.id = PG_GETARG_INT64(ARG_SPECIAL), .pos = {NAN, NAN, NAN}};
+	*special =
+		(Hit){.id = PG_GETARG_INT64(first + ARG_SPECIAL), .pos = {NAN, NAN, NAN}};
 	for (size_t i = 0; i < search->count; i++)
 	{
 		if (search->hits[i].id == special->id)
@@ -58,14 +63,13 @@ scan(Call *call, FunctionCallInfo fcinfo, Hit *special)
 }
 
 /* A special row that is no hit has NULL coordinates. */
-PG_FUNCTION_INFO_V1(planemap_scan);
-Datum
-planemap_scan(PG_FUNCTION_ARGS)
+static inline Datum
+scan_rows(FunctionCallInfo fcinfo, Spelling first)
 {
 	Call call;
 	Hit	 special;
 
-	if (scan(&call, fcinfo, &special))
+	if (scan(&call, fcinfo, first, "planemap_scan_at", &special))
 	{
 		if (isnan(special.pos[0]))
 			call_put_values(&call, (Datum[4]){Int64GetDatum(special.id)},
@@ -75,15 +79,15 @@ planemap_scan(PG_FUNCTION_ARGS)
 	}
 	return call_return_hits(&call);
 }
+DEFINE_TWINS(planemap_scan, scan_rows);
 
 /* The array is filled in place, which spares a Datum for each id. */
-PG_FUNCTION_INFO_V1(planemap_ids);
-Datum
-planemap_ids(PG_FUNCTION_ARGS)
+static inline Datum
+scan_ids(FunctionCallInfo fcinfo, Spelling first)
 {
 	Call	   call;
 	Hit		   special;
-	bool	   has_special = scan(&call, fcinfo, &special);
+	bool	   has_special = scan(&call, fcinfo, first, "planemap_ids_at", &special);
 	size_t	   count = call.search.count + has_special;
 	size_t	   size = ARR_OVERHEAD_NONULLS(1) + count * sizeof(int64);
 	ArrayType *array;
@@ -111,3 +115,4 @@ planemap_ids(PG_FUNCTION_ARGS)
 		ids[i] = call.search.hits[i].id;
 	PG_RETURN_ARRAYTYPE_P(array);
 }
+DEFINE_TWINS(planemap_ids, scan_ids);

@@ -136,7 +136,7 @@ planemap_svg(PG_FUNCTION_ARGS)
 	double		   height;
 	size_t		   cells = 0;
 
-	call_begin(&call, fcinfo, QUERY_BOX, 0);
+	call_begin(&call, fcinfo, QUERY_FILED, 0);
 	call_set_plane(&call, 0);
 	call_set_box(&call, 1);
 	call_open_map(&call, 2);

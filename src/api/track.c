@@ -101,7 +101,7 @@ static bool
 column_fits(Form_pg_attribute column, ColumnRole role)
 {
 	return row_type_fits(role, getBaseType(column->atttypid),
-						 extension_get()->item_type);
+						 &extension_get()->item_types);
 }
 
 static AttrNumber
@@ -119,7 +119,8 @@ find_column(Relation rel, const char *name, ColumnRole role)
 		ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
 				errmsg("cannot track column \"%s\" of table \"%s\"", name, table),
 				errdetail("The column has type %s, not %s.",
-						  format_type_be(column->atttypid), role_types(role)),
+						  format_type_be(column->atttypid),
+						  role_types(role, &extension_get()->item_types)),
 				errhint("%s", roles[role].hint));
 	if (column->attgenerated == ATTRIBUTE_GENERATED_VIRTUAL)
 		ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),

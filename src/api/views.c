@@ -94,7 +94,7 @@ report_on_all(FunctionCallInfo fcinfo, Reporter report)
 	Call	  call;
 	ListCell *cell;
 
-	call_begin(&call, fcinfo, QUERY_BOX, 0);
+	call_begin(&call, fcinfo, QUERY_FILED, 0);
 	store_prune();
 	foreach(cell, map_list_names())
 	{
@@ -117,7 +117,7 @@ report_on_all(FunctionCallInfo fcinfo, Reporter report)
 static bool
 search_whole_plane(StoreSource *source, const PlaneInfo *plane, Search *search)
 {
-	MapQuery query = {.kind = QUERY_BOX, .plane = &plane->name};
+	MapQuery query = {.kind = QUERY_FILED, .plane = &plane->name};
 
 	CHECK_FOR_INTERRUPTS();
 	geom_box_everywhere(&query.box);

@@ -131,7 +131,7 @@ check_new_type(Relation rel, const LostTrigger *lost, ColumnRole role,
 	const char *map = lost->trigger.map;
 	const char *others[COLUMN_ROLES];
 
-	if (row_type_fits(role, getBaseType(type), extension_get()->item_type))
+	if (row_type_fits(role, getBaseType(type), &extension_get()->item_types))
 		return;
 	for (ColumnRole other = 0; other < COLUMN_ROLES; other++)
 		others[other] =
@@ -141,8 +141,9 @@ check_new_type(Relation rel, const LostTrigger *lost, ColumnRole role,
 		errmsg("cannot alter type of column \"%s\" because map \"%s\" uses it",
 			   command->name, map),
 		errdetail("The map's %s column must have %s%s, not %s. %s", role_name(role),
-				  role == COLUMN_ITEM ? "type " : "", role_types(role),
-				  format_type_be(type), consequences[role]),
+				  role == COLUMN_ITEM ? "type " : "",
+				  role_types(role, &extension_get()->item_types), format_type_be(type),
+				  consequences[role]),
 		role == COLUMN_ITEM
 			? errhint("First drop the map: %s;", untrack_sql(rel, map))
 			: errhint(

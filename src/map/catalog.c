@@ -156,6 +156,8 @@ fill_map(Map *map, Relation rel, const MapTrigger *definition, List *triggers)
 			source->layout.types[role] =
 				getBaseType(TupleDescAttr(source->layout.desc, attnum - 1)->atttypid);
 	}
+	source->layout.figure =
+		row_figure(source->layout.types[COLUMN_ITEM], &extension_get()->item_types);
 
 	print->database = store_database_mark();
 	print->relid = RelationGetRelid(rel);

@@ -11,10 +11,12 @@
 #include "access/tableam.h"
 #include "pgstat.h"
 #include "storage/bufmgr.h"
+#include "utils/lsyscache.h"
 #include "utils/plancache.h"
 #include "utils/snapmgr.h"
 
 #include "map/cursor.h"
+#include "map/extension.h"
 #include "map/fallback.h"
 #include "map/hits.h"
 
@@ -127,7 +129,10 @@ search_whole_heap(MapCursor *cursor, const MapQuery *query, Search *search)
 							.attnums = {[COLUMN_ITEM] = cursor->item}};
 		HeapTuple tuple;
 
-		cursor->whole_heap = private_create(0, 0);
+		layout.figure = row_figure(
+			getBaseType(TupleDescAttr(layout.desc, cursor->item - 1)->atttypid),
+			&extension_get()->item_types);
+		cursor->whole_heap = private_create(layout.figure, 0);
 		private_keep(cursor->whole_heap, cursor->access.context);
 		start_table_scan(cursor);
 		while ((tuple = heap_getnext(cursor->table_scan, ForwardScanDirection)) != NULL)
@@ -137,13 +142,12 @@ search_whole_heap(MapCursor *cursor, const MapQuery *query, Search *search)
 }
 
 /*
- * Put a query's hits into an empty search, in no order.  The cursor is on a table, and
- * the query on one plane.
+ * Put a query's hits into an empty search, in no order.  The cursor is on a table.
  */
 void
 cursor_search(MapCursor *cursor, const MapQuery *query, Search *search)
 {
-	Assert(cursor->access.scope == SCOPE_TABLE && query->plane != NULL);
+	Assert(cursor->access.scope == SCOPE_TABLE);
 	if (!search_shared(cursor, query, GetActiveSnapshot(), search))
 		fallback_search(&cursor->access, query, search);
 }

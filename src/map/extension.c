@@ -7,9 +7,11 @@
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
+#include "catalog/dependency.h"
 #include "catalog/pg_extension.h"
 #include "catalog/pg_proc.h"
 #include "catalog/pg_type.h"
+#include "commands/extension.h"
 #include "utils/builtins.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -54,6 +56,18 @@ find_type(const char *name)
 						   ObjectIdGetDatum(cached.schema));
 }
 
+/* A type that 1.0 lacks.  Under that version's catalog, a user may have the name. */
+static Oid
+find_own_type(const char *name)
+{
+	Oid type = find_type(name);
+
+	return OidIsValid(type) && getExtensionOfObject(TypeRelationId, type) ==
+								   get_extension_oid("planetree", true)
+			   ? type
+			   : InvalidOid;
+}
+
 static Oid
 find_function(const char *name, int nargs, const Oid *types)
 {
@@ -68,7 +82,8 @@ find_objects(void)
 	Oid item = find_type("planeitem");
 	Oid box = find_type("planebox");
 
-	cached.item_type = item;
+	cached.item_types =
+		(ItemTypes){item, find_own_type("planemotion"), find_own_type("planeshape")};
 	cached.box_type = box;
 	cached.trigger_function = find_function("planemap_trigger", 0, NULL);
 	cached.sync_function =

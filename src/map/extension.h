@@ -7,20 +7,22 @@
 
 #include "utils/rel.h"
 
+#include "store/row.h"
+
 /* All are invalid if the extension is not installed. */
 typedef struct Extension
 {
-	Oid schema;
-	Oid item_type;
-	Oid box_type;
-	Oid trigger_function;
-	Oid sync_function;
-	Oid columns_function;
-	Oid form_function; /* invalid under the catalog of version 1.0 */
-	Oid plane_function;
-	Oid within_function;
-	Oid in_box_function;
-	Oid distance_function;
+	Oid		  schema;
+	ItemTypes item_types;
+	Oid		  box_type;
+	Oid		  trigger_function;
+	Oid		  sync_function;
+	Oid		  columns_function;
+	Oid		  form_function; /* invalid under the catalog of version 1.0 */
+	Oid		  plane_function;
+	Oid		  within_function;
+	Oid		  in_box_function;
+	Oid		  distance_function;
 } Extension;
 
 extern const Extension *extension_get(void);

@@ -18,6 +18,7 @@
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "nodes/params.h"
+#include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/memutils.h"
 
@@ -26,7 +27,7 @@
 #include "map/hits.h"
 #include "map/kept_trees.h"
 #include "planetree.h"
-#include "types/item.h"
+#include "types/motion.h"
 #include "resize.h"
 
 /* Planning and starting a SELECT costs about as much as reading this many rows. */
@@ -57,6 +58,9 @@ enum
 	PARAM_MASK,
 	PARAM_EXCLUDE,
 	PARAM_LIMIT,
+	PARAM_PLANE,
+	PARAM_FROM,
+	PARAM_UNTIL,
 	NPARAMS
 };
 
@@ -126,6 +130,28 @@ keep_best(Loader *loader)
 	loader->ranked.radius = search->hits[search->count - 1].distance;
 }
 
+/* Test an item or a motion against the ranked query. */
+static bool
+value_matches(const Loader *loader, Datum value, Hit *hit)
+{
+	MotionBuffer	   buffer;
+	const PlaneMotion *stored;
+	Motion			   motion;
+	bool			   matches;
+
+	if (loader->layout.figure == 0)
+	{
+		memcpy(hit->pos, DatumGetPlaneItem(value)->pos, sizeof(hit->pos));
+		return query_matches(&loader->ranked, hit);
+	}
+	Assert(loader->layout.figure == ENTRY_MOTION);
+	stored = motion_unpack(value, &buffer);
+	motion = motion_view(stored);
+	matches = query_matches_motion(&loader->ranked, &motion, hit);
+	motion_release(stored, value, &buffer);
+	return matches;
+}
+
 /*
  * Most rows are too far to matter, and cost only their distance.  The SELECT has
  * applied the plane, the mask and the exclusion.
@@ -142,8 +168,7 @@ receive_into_hits(TupleTableSlot *slot, DestReceiver *self)
 
 	Assert(!isnull && id != 0);
 	loader->rows++;
-	memcpy(hit.pos, DatumGetPlaneItem(value)->pos, sizeof(hit.pos));
-	if (!query_matches(&loader->ranked, &hit))
+	if (!value_matches(loader, value, &hit))
 		return true;
 
 	value = slot_getattr(slot, id, &hit.null_id);
@@ -178,29 +203,49 @@ set_param(ParamListInfo params, int index, Oid type, Datum value)
 	params->params[index] = (ParamExternData){value, false, PARAM_FLAG_CONST, type};
 }
 
-/* Append clauses that keep every row that could match, and few others. */
+/* The values of all parameters but the radius and the box. */
 static ParamListInfo
-append_conditions(StringInfo sql, const char *const *columns, const MapQuery *query,
-				  unsigned fields, bool indexed)
+make_params(const MapQuery *query)
 {
-	QueryTraits	  traits = query_traits(query);
-	const char	 *schema = extension_schema_sql();
-	const char	 *item = columns[COLUMN_ITEM];
 	ParamListInfo params = makeParamList(NPARAMS);
-	GeomBox		 *box = palloc(sizeof(GeomBox));
-	bool		  bounded = !traits.adds_reach || !(fields & ENTRY_REACH);
-	bool		  sphere = bounded && !query->flat && traits.region == REGION_BALL;
 
-	query_bounds(query, 0, box);
-	set_param(params, PARAM_CENTRE, extension_get()->item_type,
-			  PointerGetDatum(item_make(query->plane->bytes, query->plane->length,
-										query->a, NULL)));
-	set_param(params, PARAM_RADIUS, FLOAT8OID,
-			  Float8GetDatum(sphere ? query->radius : get_float8_infinity()));
-	set_param(params, PARAM_BOX, extension_get()->box_type, PointerGetDatum(box));
+	for (int i = 0; i < NPARAMS; i++)
+		params->params[i] = (ParamExternData){.isnull = true, .ptype = INT4OID};
 	set_param(params, PARAM_MASK, INT8OID, Int64GetDatum((int64) query->mask));
 	set_param(params, PARAM_EXCLUDE, INT8OID, Int64GetDatum(query->exclude));
 	set_param(params, PARAM_LIMIT, INT8OID, Int64GetDatum((int64) query->k));
+	set_param(params, PARAM_FROM, FLOAT8OID, Float8GetDatum(query->period.from));
+	set_param(params, PARAM_UNTIL, FLOAT8OID, Float8GetDatum(query->period.until));
+	if (query->plane != NULL)
+	{
+		set_param(params, PARAM_PLANE, TEXTOID,
+				  PointerGetDatum(cstring_to_text_with_len(query->plane->bytes,
+														   query->plane->length)));
+		set_param(params, PARAM_CENTRE, extension_get()->item_types.item,
+				  PointerGetDatum(item_make(query->plane->bytes, query->plane->length,
+											query->a, NULL)));
+	}
+	return params;
+}
+
+/*
+ * Start a WHERE clause that keeps every row whose item could match, and few others.  Returns
+ * whether it describes a sphere.
+ */
+static bool
+append_region(StringInfo sql, ParamListInfo params, const char *item,
+			  const MapQuery *query, unsigned fields)
+{
+	QueryTraits traits = query_traits(query);
+	const char *schema = extension_schema_sql();
+	GeomBox	   *box = palloc(sizeof(GeomBox));
+	bool bounded = !traits.adds_reach || !(fields & (ENTRY_REACH | ENTRY_HEIGHT));
+	bool sphere = bounded && !query->flat && traits.region == REGION_BALL;
+
+	query_bounds(query, 0, box);
+	set_param(params, PARAM_RADIUS, FLOAT8OID,
+			  Float8GetDatum(sphere ? query->radius : get_float8_infinity()));
+	set_param(params, PARAM_BOX, extension_get()->box_type, PointerGetDatum(box));
 
 	/* An infinite radius is the form of a plane test that an index can use. */
 	appendStringInfo(sql, " WHERE %s.planeitem_within(%s, $%d, $%d)", schema, item,
@@ -208,6 +253,60 @@ append_conditions(StringInfo sql, const char *const *columns, const MapQuery *qu
 	if (bounded && !sphere)
 		appendStringInfo(sql, " AND %s OPERATOR(%s.<@) $%d", item, schema,
 						 PARAM_BOX + 1);
+	return sphere;
+}
+
+/* The same for a column of motions or shapes. */
+static void
+append_figure_region(StringInfo sql, ParamListInfo params, const char *column,
+					 const MapQuery *query, unsigned fields)
+{
+	const char *schema = extension_schema_sql();
+
+	if (query->kind == QUERY_HOLDS)
+	{
+		set_param(params, PARAM_RADIUS, FLOAT8OID, Float8GetDatum(query->radius));
+		appendStringInfo(sql, " WHERE %s.planeshape_contains(%s, $%d, $%d)", schema,
+						 column, PARAM_CENTRE + 1, PARAM_RADIUS + 1);
+	}
+	else if (fields & ENTRY_SHAPE)
+		appendStringInfo(
+			sql,
+			" WHERE %s.planeitem_plane(%s.planeshape_origin(%s)) OPERATOR(pg_catalog.=) $%d",
+			schema, schema, column, PARAM_PLANE + 1);
+	else if (query->kind == QUERY_ARRIVALS || query->kind == QUERY_PASSING ||
+			 query->kind == QUERY_FILED)
+		appendStringInfo(sql,
+						 " WHERE %s.planemotion_plane(%s) OPERATOR(pg_catalog.=) $%d",
+						 schema, column, PARAM_PLANE + 1);
+	else
+		(void) append_region(
+			sql, params,
+			psprintf("%s.planemotion_at(%s, $%d)", schema, column, PARAM_UNTIL + 1),
+			query, fields);
+}
+
+/* Append clauses that keep every row that could match, and few others. */
+static ParamListInfo
+append_conditions(StringInfo sql, const char *const *columns, const MapQuery *query,
+				  unsigned fields, bool indexed)
+{
+	const char	 *schema = extension_schema_sql();
+	const char	 *item = columns[COLUMN_ITEM];
+	ParamListInfo params = make_params(query);
+	bool		  sphere = false;
+
+	if (query->plane == NULL)
+		appendStringInfo(sql, " WHERE %s IS NOT NULL", item);
+	else if (fields & ENTRY_FIGURE)
+		append_figure_region(sql, params, item, query, fields);
+	else
+		sphere = append_region(sql, params, item, query, fields);
+	if (query->kind == QUERY_ARRIVALS && (fields & ENTRY_MOTION))
+		appendStringInfo(sql,
+						 " AND %s.planemotion_arrival(%s) OPERATOR(pg_catalog.>) $%d"
+						 " AND %s.planemotion_arrival(%s) OPERATOR(pg_catalog.<=) $%d",
+						 schema, item, PARAM_FROM + 1, schema, item, PARAM_UNTIL + 1);
 	if (fields & ENTRY_LAYERS)
 		appendStringInfo(
 			sql,
@@ -223,7 +322,7 @@ append_conditions(StringInfo sql, const char *const *columns, const MapQuery *qu
 	 * in range, it would fetch and sort them all, not read an index in order.  With
 	 * no index, sorting them all would cost more than receive_into_hits() does.
 	 */
-	if (traits.ranked && sphere && indexed)
+	if (query_traits(query).ranked && sphere && indexed)
 		appendStringInfo(
 			sql,
 			" ORDER BY %s OPERATOR(%s.<->) $%d FETCH FIRST (SELECT $%d) ROWS WITH TIES",
@@ -248,6 +347,7 @@ append_select(StringInfo sql, Relation rel, const Map *map, unsigned fields,
 		result->attnums[role] = ++count;
 		result->types[role] = table->types[role];
 	}
+	result->figure = table->figure;
 	appendStringInfo(sql, " FROM %s", table_name_sql(rel));
 }
 
@@ -273,13 +373,13 @@ load(Loader *loader, Relation rel, const Map *map, const MapQuery *query,
 	SPI_finish();
 }
 
-/* Run a query on one plane under the active snapshot, into an empty search. */
+/* Run a query under the active snapshot, into an empty search. */
 void
 fallback_search(const MapAccess *access, const MapQuery *query, Search *search)
 {
 	const Map *map = access->map;
 	Relation   rel = table_open(map->source.fingerprint.relid, NoLock);
-	unsigned   fields = query->fields & row_fields(&map->source.layout);
+	unsigned fields = (query->fields | ENTRY_FIGURE) & row_fields(&map->source.layout);
 	KeptTrees *kept = kept_trees_find(access, rel, fields);
 	uint64	   version = kept->version;
 	Loader	   loader = {

@@ -23,6 +23,13 @@ compare_fractions(const Hit *a, const Hit *b)
 									  : COMPARE(a->id, b->id);
 }
 
+static inline int
+compare_arrivals(const Hit *a, const Hit *b)
+{
+	return a->arrival != b->arrival ? COMPARE(a->arrival, b->arrival)
+									: COMPARE(a->id, b->id);
+}
+
 static int
 compare_leaves(const void *one, const void *other, void *frame)
 {
@@ -68,6 +75,14 @@ compare_leaves(const void *one, const void *other, void *frame)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+#define ST_SORT sort_by_arrival
+#define ST_ELEMENT_TYPE Hit
+#define ST_COMPARE(a, b) compare_arrivals(a, b)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
 void
 hits_sort_by_id(Search *search)
 {
@@ -96,6 +111,14 @@ hits_sort_by_fraction(Search *search)
 {
 	if (search->count > 1)
 		sort_by_fraction(search->hits, search->count);
+}
+
+/* By arrival, and then by id. */
+void
+hits_sort_by_arrival(Search *search)
+{
+	if (search->count > 1)
+		sort_by_arrival(search->hits, search->count);
 }
 
 /* By their cells, in depth-first order of the search's frame, and then by id. */

@@ -11,6 +11,7 @@ extern void hits_sort_by_id(Search *search);
 extern void hits_sort_by_tid(Search *search);
 extern void hits_sort_by_rank(Search *search, const MapQuery *query);
 extern void hits_sort_by_fraction(Search *search);
+extern void hits_sort_by_arrival(Search *search);
 extern void hits_sort_by_leaf(Search *search);
 extern void hits_classify(const Search *search, size_t counts[FRAME_CLASSES]);
 

@@ -116,7 +116,7 @@ type_fits(Oid type, ColumnRole role)
 		base = ((Form_pg_type) GETSTRUCT(tuple))->typbasetype;
 		ReleaseSysCache(tuple);
 		if (!OidIsValid(base))
-			return row_type_fits(role, type, extension_get()->item_type);
+			return row_type_fits(role, type, &extension_get()->item_types);
 		type = base;
 	}
 }

@@ -127,7 +127,7 @@ rows_of_nearest(const FunctionCall *call)
 					 : DatumGetInt32(k->constvalue);
 }
 
-/* Each function that names planemap_support().  An estimate is -1 if it is unknown. */
+/* Each function that names planemap_support(), but the twins.  An estimate may be -1. */
 static const struct
 {
 	const char *name;
@@ -155,8 +155,15 @@ planemap_support(PG_FUNCTION_ARGS)
 	{
 		FunctionCall call = {request->root, ((FuncExpr *) request->node)->args,
 							 functions[i].map};
+		size_t		 length = strlen(functions[i].name);
 
-		if (strcmp(name, functions[i].name) != 0)
+		if (strncmp(name, functions[i].name, length) != 0)
+			continue;
+
+		/* Rows are filed near where they are now, so a twin's time makes little difference. */
+		if (strcmp(name + length, "_at") == 0)
+			call.args = list_copy_tail(call.args, 1);
+		else if (name[length] != '\0')
 			continue;
 		request->rows = functions[i].estimate(&call);
 		PG_RETURN_POINTER(request->rows >= 0 ? request : NULL);

@@ -35,7 +35,7 @@ find_ball_type(void)
 static Oid
 find_constructor(void)
 {
-	Oid types[2] = {extension_get()->item_type, FLOAT8OID};
+	Oid types[2] = {extension_get()->item_types.item, FLOAT8OID};
 
 	return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid,
 						   CStringGetDatum("planeball"),
@@ -92,7 +92,7 @@ ball_arguments(Node *node)
 		return NIL;
 
 	ball = DatumGetPlaneBall(((Const *) node)->constvalue);
-	return list_make2(makeConst(extension_get()->item_type, -1, InvalidOid, -1,
+	return list_make2(makeConst(extension_get()->item_types.item, -1, InvalidOid, -1,
 								PointerGetDatum(ball_center(ball)), false, false),
 					  clause_radius(ball->radius));
 }
@@ -108,7 +108,7 @@ planeitem_in_ball_sel(PG_FUNCTION_ARGS)
 
 	/* Anyone may name this function as the estimator of an operator of their own. */
 	if (list_length(args) == 2 &&
-		getBaseType(exprType(linitial(args))) == extension_get()->item_type &&
+		getBaseType(exprType(linitial(args))) == extension_get()->item_types.item &&
 		exprType(lsecond(args)) == find_ball_type())
 		ball_args = ball_arguments(lsecond(args));
 	if (ball_args == NIL || !OidIsValid(within))

@@ -198,8 +198,8 @@ offer_paths(Candidate *candidate, AttrNumber item)
 	PlannerInfo *root = candidate->root;
 	RelOptInfo	*rel = candidate->rel;
 
-	candidate->item =
-		makeVar((int) rel->relid, item, extension_get()->item_type, -1, InvalidOid, 0);
+	candidate->item = makeVar((int) rel->relid, item, extension_get()->item_types.item,
+							  -1, InvalidOid, 0);
 	correct_plane_estimate(candidate);
 	offer_path(candidate, rel->lateral_relids, NIL);
 	offer_join_paths(candidate);

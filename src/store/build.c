@@ -157,18 +157,28 @@ publish(Build *build)
 static bool
 enter_block(const Build *build, BlockNumber block, const ForestRow *rows, int count)
 {
-	Bank *bank = build->bank;
+	Bank  *bank = build->bank;
+	size_t copied = 0;
 
 	if (!bank_lock(bank, build->generation, LW_EXCLUSIVE))
 		return false;
 	for (const ForestRow *row = rows + count; row-- > rows;)
 	{
+		if (copied > STEP_FIGURE_BYTES)
+		{
+			bank_unlock(bank);
+			bank_let_others_in(bank);
+			if (!bank_lock(bank, build->generation, LW_EXCLUSIVE))
+				return false;
+			copied = 0;
+		}
 		while (forest_find(&bank->forest, block, row->entry.offset) == NULL &&
 			   !bank_put(bank, row))
 		{
 			if (!bank_relock_with_room(bank, build->generation))
 				return false;
 		}
+		copied += row->figure.size;
 	}
 	bank->shared->next_block = block + 1;
 	bank_unlock(bank);

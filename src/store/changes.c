@@ -15,6 +15,7 @@
 #include "access/table.h"
 #include "access/xact.h"
 #include "storage/bufmgr.h"
+#include "utils/memutils.h"
 
 #include "store/store_private.h"
 
@@ -52,6 +53,10 @@ CommandId changes_newest_command = InvalidCommandId;
 
 static Change changes[FOREST_BATCH];
 static int	  nchanges;
+
+/* The motions and shapes of the buffered changes, and their size. */
+static MemoryContext figure_context;
+static size_t		 figure_bytes;
 
 /* Other modules' pre-commit callbacks can still write after ours has run. */
 static bool committing;
@@ -156,6 +161,16 @@ apply_batch(Bank *bank, uint64 generation, Change *const *batch, int count)
 	return true;
 }
 
+/* Call once the buffer is empty. */
+static void
+free_figures(void)
+{
+	Assert(nchanges == 0);
+	if (figure_context != NULL)
+		MemoryContextReset(figure_context);
+	figure_bytes = 0;
+}
+
 /*
  * Apply the buffered changes.  A generation that cannot have them is ended.  Any later
  * one was published after the heap writes, so its builder finds them there.  After an
@@ -184,6 +199,8 @@ changes_flush(void)
 			batch[i]->bank = NULL;
 	}
 	nchanges = 0;
+	if (figure_bytes > 0)
+		free_figures();
 }
 
 /* The transaction is about to commit or prepare. */
@@ -207,6 +224,7 @@ changes_forget(SubTransactionId from)
 	{
 		changes_newest_command = InvalidCommandId;
 		committing = false;
+		free_figures();
 	}
 }
 
@@ -263,6 +281,25 @@ read_version(Page page, ItemPointer tid, Version *version)
 	return true;
 }
 
+/* As row_read(), but a figure lasts until the buffer has been applied. */
+static bool
+read_row(const RowLayout *layout, HeapTuple tuple, ForestRow *row)
+{
+	MemoryContext caller;
+	bool		  has_item;
+
+	if (layout->figure == 0)
+		return row_read(layout, tuple, row);
+	if (figure_context == NULL)
+		figure_context = AllocSetContextCreate(TopMemoryContext, "planetree changes",
+											   ALLOCSET_DEFAULT_SIZES);
+	caller = MemoryContextSwitchTo(figure_context);
+	has_item = row_read(layout, tuple, row);
+	MemoryContextSwitchTo(caller);
+	figure_bytes += has_item ? row->figure.size : 0;
+	return has_item;
+}
+
 /* Buffer a version that this transaction inserted, or one that it deleted. */
 static void
 add_change(StoreSource *source, Recipient recipient, Version *version, bool inserted)
@@ -280,7 +317,7 @@ add_change(StoreSource *source, Recipient recipient, Version *version, bool inse
 	change->has_values = inserted || !recipient.ready;
 	if (change->has_values)
 	{
-		if (!row_read(&source->layout, &version->tuple, &change->row))
+		if (!read_row(&source->layout, &version->tuple, &change->row))
 			return;
 		if (TransactionIdIsNormal(version->xmin))
 			entry->xmin = xid_widen(version->xmin, near);
@@ -339,7 +376,7 @@ static void
 note_tuples(StoreSource *source, Recipient recipient, ItemPointer old_tid,
 			ItemPointer new_tid)
 {
-	if (nchanges + 2 > FOREST_BATCH)
+	if (nchanges + 2 > FOREST_BATCH || figure_bytes > STEP_FIGURE_BYTES)
 		changes_flush();
 
 	if (old_tid != NULL && new_tid != NULL &&

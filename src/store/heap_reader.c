@@ -27,6 +27,7 @@ struct HeapReader
 	HeapTupleData tuples[MaxHeapTuplesPerPage];
 	TransactionId xmins[MaxHeapTuplesPerPage];
 	TransactionId xmaxes[MaxHeapTuplesPerPage];
+	bool		  live[MaxHeapTuplesPerPage]; /* our snapshot keeps its TOAST chunks */
 	ForestRow	  rows[MaxHeapTuplesPerPage];
 };
 
@@ -78,7 +79,7 @@ collect_tuples(HeapReader *reader, Buffer buffer, BlockNumber block)
 		reader->xmins[count] = HeapTupleHeaderGetXmin(tuple->t_data);
 		reader->xmaxes[count] = state == HEAPTUPLE_LIVE ? InvalidTransactionId
 														: tuple_updater(tuple->t_data);
-		count++;
+		reader->live[count++] = state == HEAPTUPLE_LIVE;
 	}
 	return count;
 }
@@ -97,6 +98,7 @@ heap_reader_read(HeapReader *reader, BlockNumber block, ForestRow **rows)
 	int			  nrows = 0;
 
 	CHECK_FOR_INTERRUPTS();
+	MemoryContextReset(reader->page_context);
 	buffer = ReadBufferExtended(reader->rel, MAIN_FORKNUM, block, RBM_NORMAL,
 								reader->strategy);
 	LockBuffer(buffer, BUFFER_LOCK_SHARE);
@@ -106,9 +108,14 @@ heap_reader_read(HeapReader *reader, BlockNumber block, ForestRow **rows)
 	for (int i = 0; i < ntuples; i++)
 	{
 		ForestRow *row = &reader->rows[nrows];
+		bool	   isnull;
+		Datum	   item =
+			heap_getattr(&reader->tuples[i], reader->layout->attnums[COLUMN_ITEM],
+						 reader->layout->desc, &isnull);
 
-		if (!row_read(reader->layout, &reader->tuples[i], row))
+		if (isnull || (!reader->live[i] && !toast_fetch_if_there(&item)))
 			continue;
+		row_read_with(reader->layout, &reader->tuples[i], item, row);
 		if (TransactionIdFollowsOrEquals(reader->xmins[i], reader->oldest_xmin))
 			row->entry.xmin = xid_widen(reader->xmins[i], reader->next_xid);
 		if (TransactionIdIsValid(reader->xmaxes[i]))
@@ -118,7 +125,6 @@ heap_reader_read(HeapReader *reader, BlockNumber block, ForestRow **rows)
 	ReleaseBuffer(buffer);
 
 	MemoryContextSwitchTo(caller);
-	MemoryContextReset(reader->page_context);
 	*rows = reader->rows;
 	return nrows;
 }

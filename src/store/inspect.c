@@ -105,7 +105,12 @@ store_fetch(StoreSource *source, ItemPointer tid, ForestRow *row, bool *found)
 						ItemPointerGetOffsetNumber(tid));
 	*found = entry != NULL;
 	if (*found)
+	{
 		forest_copy_row(&bank->forest, entry, row);
+		if (row->figure.size > 0)
+			row->figure.bytes =
+				memcpy(palloc(row->figure.size), row->figure.bytes, row->figure.size);
+	}
 	bank_unlock(bank);
 	return true;
 }

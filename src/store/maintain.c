@@ -7,7 +7,8 @@
  *
  * Long scans that overlap without a break would keep tending out for good.  So we count
  * the steps that it is denied.  Once they are many, each new long scan stands aside until
- * the older ones have ended, and makes up those steps.  Short scans never wait.
+ * the older ones have ended, and makes up those steps.  Short scans never wait
+ * for other scans.
  */
 #include "postgres.h"
 
@@ -86,6 +87,29 @@ bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget)
 
 	bank_unlock(bank);
 	return true;
+}
+
+/*
+ * Tend for about as long as a search has just wasted for want of it, but for one step at
+ * least.  No lock is held, and we wait for it.
+ *
+ * While a cohort is being filed again, each search of what is left of it can cost as much
+ * as reading the plane.  With one step for each, the total would be quadratic.
+ */
+void
+bank_repay(Bank *bank, uint64 generation, uint64 waste)
+{
+	uint64 steps = waste / FILING_WORK / STEP_BUDGET + 1;
+
+	while (steps-- > 0 && bank_lock(bank, generation, LW_EXCLUSIVE))
+	{
+		if (!forest_needs_tending(&bank->shared->forest) ||
+			pg_atomic_read_u32(&bank->shared->paused_scans) > 0)
+			steps = 0;
+		if (!bank_maintain_and_unlock(bank, generation, STEP_BUDGET))
+			break;
+		bank_let_others_in(bank);
+	}
 }
 
 /* Note that a reader would have tended the trees, if it could have got the lock. */

@@ -9,7 +9,8 @@
 #include "utils/builtins.h"
 
 #include "store/row.h"
-#include "types/item.h"
+#include "types/motion.h"
+#include "types/shape.h"
 
 /* The name of a role in a stored definition, and as an argument of planemap_define(). */
 const char *
@@ -31,19 +32,30 @@ is_length(ColumnRole role)
 
 /* The types that row_type_fits() accepts, as a phrase for messages. */
 const char *
-role_types(ColumnRole role)
+role_types(ColumnRole role, const ItemTypes *types)
 {
 	if (role == COLUMN_ITEM)
-		return "planeitem";
+		return OidIsValid(types->motion) ? "planeitem, planemotion or planeshape"
+										 : "planeitem";
 	return is_length(role) ? "a numeric type" : "an integer type";
+}
+
+/* The figure that entries get from an item column of this base type, if any. */
+unsigned
+row_figure(Oid type, const ItemTypes *types)
+{
+	Assert(OidIsValid(type));
+	if (type == types->motion)
+		return ENTRY_MOTION;
+	return type == types->shape ? ENTRY_SHAPE : 0;
 }
 
 /* Can a column of this base type play this role? */
 bool
-row_type_fits(ColumnRole role, Oid type, Oid item_type)
+row_type_fits(ColumnRole role, Oid type, const ItemTypes *types)
 {
 	if (role == COLUMN_ITEM)
-		return type == item_type;
+		return type == types->item || row_figure(type, types) != 0;
 	if (is_length(role) &&
 		(type == FLOAT4OID || type == FLOAT8OID || type == NUMERICOID))
 		return true;
@@ -54,14 +66,14 @@ row_type_fits(ColumnRole role, Oid type, Oid item_type)
 unsigned
 row_fields(const RowLayout *layout)
 {
-	unsigned fields = 0;
+	unsigned fields = layout->figure;
 
 	for (ColumnRole role = 0; role < COLUMN_ROLES; role++)
 	{
 		if (layout->attnums[role] != 0)
 			fields |= role_field(role);
 	}
-	return fields & ~FIELD_NOT_IN_ENTRY;
+	return fields;
 }
 
 /* NULL counts as 0. */
@@ -79,54 +91,102 @@ read_integer(const RowLayout *layout, HeapTuple tuple, ColumnRole role, bool *is
 
 /* NULL, NaN and negative count as 0. */
 static double
-read_reach(const RowLayout *layout, HeapTuple tuple)
+read_length(const RowLayout *layout, HeapTuple tuple, ColumnRole role)
 {
-	Oid	  type = layout->types[COLUMN_REACH];
-	bool  isnull;
-	Datum value =
-		heap_getattr(tuple, layout->attnums[COLUMN_REACH], layout->desc, &isnull);
-	double reach;
+	Oid	   type = layout->types[role];
+	bool   isnull;
+	Datum  value = heap_getattr(tuple, layout->attnums[role], layout->desc, &isnull);
+	double length;
 
 	if (isnull)
 		return 0;
 	if (type == FLOAT8OID)
-		reach = DatumGetFloat8(value);
+		length = DatumGetFloat8(value);
 	else if (type == FLOAT4OID)
-		reach = DatumGetFloat4(value);
+		length = DatumGetFloat4(value);
 	else if (type == NUMERICOID)
-		reach = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
+		length = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
 	else
-		reach = (double) row_integer(value, type);
-	return reach > 0 ? reach : 0;
+		length = (double) row_integer(value, type);
+	return length > 0 ? length : 0;
 }
 
-/*
- * Fill a row from a tuple, with no xids.  False if its item is NULL.  This may
- * detoast, so hold no buffer lock, and use a short-lived memory context.
- */
-bool
-row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row)
+static inline void
+set_place(ForestRow *row, const char *plane, int length, const double pos[3])
+{
+	if (!plane_name_set(&row->plane, plane, length))
+		elog(ERROR, "stored value has a plane name of %d bytes", length);
+	row->entry = (Entry){.pos = {pos[0], pos[1], pos[2]}};
+}
+
+/* Start a row from a motion or a shape.  Its figure is a copy, which outlasts the tuple. */
+static void
+read_figure(unsigned figure, Datum value, ForestRow *row)
+{
+	void *stored = PG_DETOAST_DATUM_COPY(value);
+
+	if (figure == ENTRY_MOTION)
+	{
+		Motion motion = motion_view(stored);
+
+		set_place(row, motion_plane(stored), motion_plane_length(stored),
+				  motion.points[0].pos);
+		row->figure =
+			(Figure){motion.points, motion.count * sizeof(Waypoint), motion.loop};
+	}
+	else
+	{
+		const Shape *shape = shape_view(stored);
+
+		set_place(row, shape_plane(stored), shape_plane_length(stored), shape->origin);
+		row->figure = (Figure){shape, (uint32) shape_size(shape), MOTION_NO_LOOP};
+	}
+}
+
+/* As row_read(), given the value of the tuple's item column. */
+void
+row_read_with(const RowLayout *layout, HeapTuple tuple, Datum item, ForestRow *row)
 {
 	Entry *entry = &row->entry;
 	bool   isnull;
-	Datum  value =
-		heap_getattr(tuple, layout->attnums[COLUMN_ITEM], layout->desc, &isnull);
-	PlaneItem *item;
 
-	if (isnull)
-		return false;
-	item = DatumGetPlaneItem(value);
-	if (!plane_name_set(&row->plane, item->plane, item_plane_length(item)))
-		elog(ERROR, "planeitem has a plane name of %d bytes", item_plane_length(item));
+	if (layout->figure != 0)
+		read_figure(layout->figure, item, row);
+	else
+	{
+		const PlaneItem *point = DatumGetPlaneItem(item);
 
-	*entry = (Entry){.pos = {item->pos[0], item->pos[1], item->pos[2]},
-					 .block = ItemPointerGetBlockNumberNoCheck(&tuple->t_self),
-					 .offset = ItemPointerGetOffsetNumberNoCheck(&tuple->t_self)};
+		set_place(row, point->plane, item_plane_length(point), point->pos);
+		row->figure = (Figure){0};
+	}
+
+	entry->block = ItemPointerGetBlockNumberNoCheck(&tuple->t_self);
+	entry->offset = ItemPointerGetOffsetNumberNoCheck(&tuple->t_self);
 	entry->id = read_integer(layout, tuple, COLUMN_ID, &isnull);
 	entry->null_id = isnull;
 	row->layers = (uint64) read_integer(layout, tuple, COLUMN_LAYERS, &isnull);
 	row->stamp = read_integer(layout, tuple, COLUMN_STAMP, &isnull);
 	entry->null_stamp = isnull;
-	row->reach = layout->attnums[COLUMN_REACH] != 0 ? read_reach(layout, tuple) : 0;
-	return true;
+	row->reach = layout->attnums[COLUMN_REACH] != 0
+					 ? read_length(layout, tuple, COLUMN_REACH)
+					 : 0;
+	row->height = layout->attnums[COLUMN_HEIGHT] != 0
+					  ? read_length(layout, tuple, COLUMN_HEIGHT)
+					  : 0;
+}
+
+/*
+ * Fill a row from a tuple, with no xids.  False if its item is NULL.  This may detoast, so
+ * hold no buffer lock.  A figure, and any garbage, is left in the current memory context.
+ */
+bool
+row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row)
+{
+	bool  isnull;
+	Datum item =
+		heap_getattr(tuple, layout->attnums[COLUMN_ITEM], layout->desc, &isnull);
+
+	if (!isnull)
+		row_read_with(layout, tuple, item, row);
+	return !isnull;
 }

@@ -28,10 +28,16 @@ typedef struct RowLayout
 	TupleDesc  desc;
 	AttrNumber attnums[COLUMN_ROLES]; /* 0 for a role that has no column */
 	Oid		   types[COLUMN_ROLES];	  /* base types */
+	unsigned   figure; /* ENTRY_MOTION, ENTRY_SHAPE, or 0 for a column of items */
 } RowLayout;
 
-/* The field of a column that entries do not hold, so that no query asks for it. */
-#define FIELD_NOT_IN_ENTRY 0x80000000U
+/* The types that an item column may have.  The last two are invalid under 1.0's catalog. */
+typedef struct ItemTypes
+{
+	Oid item;
+	Oid motion;
+	Oid shape;
+} ItemTypes;
 
 /* The optional field for a role, or 0 if every query reads that column. */
 static inline unsigned
@@ -40,7 +46,7 @@ role_field(ColumnRole role)
 	static const unsigned fields[COLUMN_ROLES] = {[COLUMN_REACH] = ENTRY_REACH,
 												  [COLUMN_LAYERS] = ENTRY_LAYERS,
 												  [COLUMN_STAMP] = ENTRY_STAMP,
-												  [COLUMN_HEIGHT] = FIELD_NOT_IN_ENTRY};
+												  [COLUMN_HEIGHT] = ENTRY_HEIGHT};
 
 	return fields[role];
 }
@@ -55,8 +61,11 @@ row_integer(Datum value, Oid type)
 }
 
 extern const char *role_name(ColumnRole role);
-extern const char *role_types(ColumnRole role);
-extern bool		   row_type_fits(ColumnRole role, Oid type, Oid item_type);
+extern const char *role_types(ColumnRole role, const ItemTypes *types);
+extern bool		   row_type_fits(ColumnRole role, Oid type, const ItemTypes *types);
+extern unsigned	   row_figure(Oid type, const ItemTypes *types);
+extern void		   row_read_with(const RowLayout *layout, HeapTuple tuple, Datum item,
+								 ForestRow *row);
 extern unsigned	   row_fields(const RowLayout *layout);
 extern bool		   row_read(const RowLayout *layout, HeapTuple tuple, ForestRow *row);
 

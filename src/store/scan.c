@@ -124,8 +124,14 @@ run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *se
 		search->count = earlier_hits;
 		return run_scan(scan, source, query, search);
 	}
-	if ((untidy || bank->unsettled_seen >= HELP_AFTER) &&
-		bank_try_lock(bank, scan->generation))
+
+	/* Motions need tending with no writer to do it, however many readers there are. */
+	if (untidy && search->waste > 0 &&
+		(search->waste > (uint64) FILING_WORK * STEP_BUDGET ||
+		 bank_tending_is_overdue(bank)))
+		bank_repay(bank, scan->generation, search->waste);
+	else if ((untidy || bank->unsettled_seen >= HELP_AFTER) &&
+			 bank_try_lock(bank, scan->generation))
 	{
 		bank->unsettled_seen = 0;
 		(void) bank_maintain_and_unlock(bank, scan->generation, 2 * STEP_BUDGET);
@@ -159,7 +165,7 @@ store_search(StoreSource *source, const MapQuery *query, Snapshot snapshot,
 
 	search->host = &scan_host;
 	search->context = &scan;
-	search->nodes = search->entries = 0;
+	search->nodes = search->entries = search->waste = 0;
 	search->ended = false;
 	answered = run_scan(&scan, source, query, search);
 	search->context = NULL;

@@ -9,6 +9,7 @@
 #include "datatype/timestamp.h"
 #include "utils/snapmgr.h"
 
+#include "core/trees/cohort.h"
 #include "store/fault.h"
 #include "store/root.h"
 #include "store/segments.h"
@@ -16,6 +17,9 @@
 
 /* Entries that a long job, such as a build, works on under one hold of the lock. */
 #define STEP_BUDGET 256
+
+/* Likewise, the bytes of figures that are copied in under one hold, but for the last. */
+#define STEP_FIGURE_BYTES 65536
 
 /* Putting an entry in its right place counts for at most this much tending. */
 #define TENDING_PER_ENTRY 8
@@ -203,6 +207,9 @@ extern HeapReader *heap_reader_begin(const RowLayout *layout, Relation rel);
 extern int	heap_reader_read(HeapReader *reader, BlockNumber block, ForestRow **rows);
 extern void heap_reader_end(HeapReader *reader);
 
+/* toast.c */
+extern bool toast_fetch_if_there(Datum *value);
+
 /* changes.c */
 extern CommandId changes_newest_command;
 extern void		 changes_flush(void);
@@ -224,6 +231,7 @@ extern void store_damage(StoreSource *source, int kind);
 
 /* maintain.c */
 extern bool bank_maintain_and_unlock(Bank *bank, uint64 generation, int64 budget);
+extern void bank_repay(Bank *bank, uint64 generation, uint64 waste);
 extern void bank_owe_tending(Bank *bank);
 extern bool bank_tending_is_overdue(const Bank *bank);
 extern void bank_catch_up(Bank *bank, uint64 generation);

@@ -18,7 +18,7 @@ sql(
 	-- A dense town in one cell, and a pile.
 	INSERT INTO e SELECT -i, planeitem('w', i % 70 / 1e3, i / 70 / 1e3), 0, 1 FROM generate_series(1, 5000) i;
 	INSERT INTO e SELECT -5000 - i, 'w(50,50,0)', CASE WHEN i < 9 THEN 1e6 END, 1 FROM generate_series(1, 3000) i;
-	SELECT planemap_track('e', 'pos', reach => 'reach', layers => 'layers')}
+	SELECT planemap_define('e', 'pos', reach => 'reach', layers => 'layers', height => 'reach')}
 	  . ';' . slurp_file('test/lib/agree.sql')
 );
 

@@ -227,9 +227,9 @@ static void
 frames_fit_the_world(void)
 {
 	static const Terrain terrains[] = {
-		{SHAPE_UNIFORM, 0, 1000},  {SHAPE_CLUSTERED, 0, 1000}, {SHAPE_FLAT, 0, 1000},
-		{SHAPE_FLAT, 0, 1e9},	   {SHAPE_UNIFORM, 0, 1e-6},   {SHAPE_FLAT, 1e9, 100},
-		{SHAPE_OUTLIERS, 0, 1000}, {SHAPE_LINE, 0, 1e150}};
+		{LAND_UNIFORM, 0, 1000},  {LAND_CLUSTERED, 0, 1000}, {LAND_FLAT, 0, 1000},
+		{LAND_FLAT, 0, 1e9},	  {LAND_UNIFORM, 0, 1e-6},	 {LAND_FLAT, 1e9, 100},
+		{LAND_OUTLIERS, 0, 1000}, {LAND_LINE, 0, 1e150}};
 	World *roaming = NULL;
 
 	for (int i = 0; i < 2 * COUNT_OF(terrains); i++)
@@ -280,7 +280,7 @@ check_memory_returns(World *world, size_t bytes_per_row)
 static void
 memory_follows_the_rows(void)
 {
-	Terrain one_point = {SHAPE_UNIFORM, 5, 0};
+	Terrain one_point = {LAND_UNIFORM, 5, 0};
 	World  *world;
 
 	check_memory_returns(world_create(terrain_numbered(0), 20000, 0, 0, false), 100);

@@ -3,272 +3,12 @@
  *		Every kind of search, and pairs, against a test of every row.
  */
 #include "core/search/pairs.h"
-#include "core/search/search_private.h"
-#include "world.h"
+#include "questions.h"
 
 #define ROWS 1200
 
-/* What the tests reached, so that none passes by meeting nothing. */
-static long hits_by_kind[QUERY_KINDS];
-static long pauses;
-
-static void *
-resize(void *memory, size_t size)
-{
-	void *resized = realloc(memory, size);
-
-	if (resized == NULL)
-		abort();
-	return resized;
-}
-
-static bool
-visible(Search *search, const Entry *entry)
-{
-	search->work += SEARCH_PAUSE_WORK / 8;
-	return entry->xmin != XMIN_INVISIBLE;
-}
-
-/* Do what other transactions may: add and remove rows that the search cannot see. */
-static bool
-meddle(Search *search)
-{
-	World *world = search->context;
-
-	pauses++;
-	for (int i = 0; i < 40; i++)
-	{
-		int		  number = random_below(world->capacity);
-		ForestRow row = world_row(world, number);
-
-		row.entry.xmin = XMIN_INVISIBLE;
-		if (!world_has(world, number))
-			(void) world_put(world, number, row);
-		else if (world->rows[number].entry.xmin == XMIN_INVISIBLE)
-			world_remove(world, number, number + 1);
-	}
-	(void) world_read(world);
-	return true;
-}
-
-static bool
-carry_on(Search *search)
-{
-	return search != NULL;
-}
-
-static bool
-give_up(Search *search)
-{
-	World	*world = search->context;
-	unsigned fields = world->state.fields;
-
-	/* The sanitizer catches a search that reads the forest after this. */
-	forest_clear(&world->writer);
-	forest_init(&world->writer, fields, 0, false);
-	pauses++;
-	return false;
-}
-
-static const SearchHost quiet_host = {resize, visible, carry_on};
-static const SearchHost busy_host = {resize, visible, meddle};
-
-/* The query whose order compare_hits() follows. */
-static const MapQuery *ranking;
-
-static int
-compare_hits(const void *a, const void *b)
-{
-	return query_ranks_before(ranking, a, b) ? -1 : query_ranks_before(ranking, b, a);
-}
-
-static double
-distance(const double a[3], const double b[3], bool flat)
-{
-	return flat ? geom_flat_distance(a, b) : geom_distance(a, b);
-}
-
-/* The definition of a hit, leaving k aside. */
-static bool
-define_hit(const World *world, const MapQuery *query, const ForestRow *row, Hit *hit)
-{
-	const Entry *entry = &row->entry;
-	unsigned	 fields = query->fields & world->state.fields;
-	double		 reach = fields & ENTRY_REACH ? row->reach : 0;
-
-	if (row->plane.length == 0 ||
-		(query->plane != NULL && !plane_name_equal(&row->plane, query->plane)) ||
-		entry->xmin == XMIN_INVISIBLE ||
-		((fields & ENTRY_LAYERS) && !(row->layers & query->mask)) ||
-		(query->has_exclude && entry->id == query->exclude))
-		return false;
-
-	*hit = (Hit){.id = entry->id,
-				 .pos = {entry->pos[0], entry->pos[1], entry->pos[2]},
-				 .reach = reach,
-				 .block = entry->block,
-				 .offset = entry->offset,
-				 .changed = !(fields & ENTRY_STAMP) || entry->null_stamp ||
-							row->stamp > query->since};
-	switch (query->kind)
-	{
-		case QUERY_BOX:
-			return geom_box_contains(&query->box, entry->pos);
-		case QUERY_SWEEP:
-			return geom_contact(entry->pos, query->a, query->b, query->radius + reach,
-								&hit->fraction);
-		case QUERY_SENSE:
-			hit->distance = distance(entry->pos, query->a, query->flat);
-			return hit->distance <= query->radius + reach;
-		case QUERY_WITHIN:
-		case QUERY_NEAREST:
-			hit->distance = distance(entry->pos, query->a, query->flat);
-			return hit->distance <= query->radius &&
-				   (query->after == NULL ||
-					query_ranks_before(query, query->after, hit));
-	}
-	abort();
-}
-
-/* Mostly on or near a row, where the borders are. */
-static void
-random_point(const World *world, double pos[3])
-{
-	int choice = random_below(10);
-
-	terrain_point(&world->terrain, pos);
-	for (int i = 0, number = random_below(world->capacity); i < 3; i++)
-	{
-		if (choice < 5)
-			pos[i] = world->rows[number].entry.pos[i];
-		if (choice % 5 == 0 && random_below(2))
-			pos[i] =
-				legal_coordinate(pos[i] + random_between(-1, 1) *
-											  (choice == 0 ? world->terrain.size *
-																 random_magnitude(-8, 3)
-														   : random_magnitude(0, 151)));
-	}
-}
-
-static double
-random_radius(const World *world, const double from[3], bool flat)
-{
-	int choice = random_below(20);
-
-	if (choice < 3)
-		return choice == 0 ? (random_below(2) ? INFINITY : 1e305) : 0;
-	if (choice < 8)
-		return distance(from, world->rows[random_below(world->capacity)].entry.pos,
-						flat);
-	return world->terrain.size * random_magnitude(choice < 12 ? -6 : -2, 0);
-}
-
-static MapQuery
-random_query(const World *world, QueryKind kind, const PlaneName *plane)
-{
-	static const uint64_t masks[] = {0, 1, 6, (uint64_t) 1 << 63, ~(uint64_t) 0};
-	bool				  around = kind == QUERY_WITHIN || kind == QUERY_NEAREST;
-	MapQuery			  query = {.kind = kind,
-								   .plane = plane,
-								   .k = random_below(10) ? 1 + random_below(20) : 2 * ROWS,
-								   .flat = around && random_below(3) == 0,
-								   .ties_by_tid = random_below(5) == 0,
-								   .fields = (around ? 0 : ENTRY_REACH) | ENTRY_STAMP |
-											 (random_below(3) ? 0 : ENTRY_LAYERS),
-								   .mask = masks[random_below(COUNT_OF(masks))],
-								   .since = random_below(100),
-								   .has_exclude = random_below(2),
-								   .exclude = world->rows[random_below(world->capacity)].entry.id};
-
-	random_point(world, query.a);
-	random_point(world, query.b);
-	query.radius = random_radius(world, query.a, query.flat);
-	if (kind == QUERY_NEAREST && random_below(2))
-		query.radius = INFINITY;
-	if (kind == QUERY_SWEEP && random_below(2))
-		query.radius = random_below(2) ? 0 : query.radius / 30;
-
-	for (int i = 0; i < 3; i++)
-	{
-		if (random_below(8) == 0)
-			query.b[i] = query.a[i];
-		query.box.lo[i] = random_below(8) ? fmin(query.a[i], query.b[i]) : -INFINITY;
-		query.box.hi[i] = random_below(8) ? fmax(query.a[i], query.b[i]) : INFINITY;
-	}
-	if (kind == QUERY_NEAREST && random_below(3) == 0)
-	{
-		const Entry *last = &world->rows[random_below(world->capacity)].entry;
-		static Hit	 after;
-
-		after = (Hit){.id = last->id,
-					  .distance = distance(last->pos, query.a, query.flat),
-					  .block = last->block,
-					  .offset = last->offset};
-		query.after = &after;
-	}
-	return query;
-}
-
-static void
-check_query(World *world, const MapQuery *query, const SearchHost *host)
-{
-	Search search = {.host = host, .context = world, .work = SEARCH_PAUSE_WORK};
-	Hit	  *wanted = resize(NULL, world->capacity * sizeof(Hit));
-	size_t count = 0;
-	bool   same;
-
-	for (int number = 0; number < world->capacity; number++)
-		count += define_hit(world, query, &world->rows[number], &wanted[count]);
-	ranking = query;
-	qsort(wanted, count, sizeof(Hit), compare_hits);
-	if (query->kind == QUERY_NEAREST && count > query->k)
-		count = query->k;
-
-	search_forest(&search, world_read(world), query);
-	same = search.count == count;
-	if (same && count > 0)
-		qsort(search.hits, count, sizeof(Hit), compare_hits);
-	for (size_t i = 0; same && i < count; i++)
-	{
-		const Hit *hit = &search.hits[i];
-
-		same = compare_hits(hit, &wanted[i]) == 0 && hit->id == wanted[i].id &&
-			   hit_tid(hit) == hit_tid(&wanted[i]) &&
-			   hit->fraction == wanted[i].fraction && hit->reach == wanted[i].reach &&
-			   hit->changed == wanted[i].changed && hit->pos[0] == wanted[i].pos[0] &&
-			   hit->pos[1] == wanted[i].pos[1] && hit->pos[2] == wanted[i].pos[2];
-	}
-	if (!CHECK(same) && check_failures <= 5)
-		printf("# kind %d, shape %d at %g of size %g, extent %g: %zu hits for %zu\n",
-			   query->kind, world->terrain.shape, world->terrain.centre,
-			   world->terrain.size, search.frame.extent, search.count, count);
-	hits_by_kind[query->kind] += (long) count;
-	free(search.hits);
-	free(wanted);
-}
-
-static void
-check_queries(World *world, int rounds, const SearchHost *host)
-{
-	for (int i = 0; i < rounds * QUERY_KINDS; i++)
-	{
-		PlaneName plane = plane_named(random_below(world->nplanes));
-		MapQuery  query = random_query(world, (QueryKind) (i % QUERY_KINDS),
-									   random_below(5) ? &plane : NULL);
-
-		check_query(world, &query, host);
-	}
-}
-
-static void
-check_all_kinds_had_hits(void)
-{
-	for (int kind = 0; kind < QUERY_KINDS; kind++)
-	{
-		CHECK(hits_by_kind[kind] > 1000);
-		hits_by_kind[kind] = 0;
-	}
-}
+/* The kinds that can find a row which is a point. */
+#define POINT_KINDS (~(1U << QUERY_HOLDS))
 
 /* Two planes, any optional fields, and some rows replaced or gone. */
 static World *
@@ -276,7 +16,7 @@ random_world(int terrain, int rows, double extent)
 {
 	World *world =
 		world_create(terrain_numbered(terrain), rows,
-					 random_below(2) ? ALL_FIELDS : random_below(8), extent, false);
+					 random_below(2) ? ALL_FIELDS : random_below(16), extent, false);
 
 	world->nplanes = 2;
 	world_fill(world, 0, rows);
@@ -291,10 +31,10 @@ adaptive_extents(void)
 	{
 		World *world = random_world(terrain, ROWS, 0);
 
-		check_queries(world, 12, &quiet_host);
+		check_queries(world, 7, &quiet_host);
 		world_destroy(world);
 	}
-	check_all_kinds_had_hits();
+	check_kinds_had_hits(POINT_KINDS);
 }
 
 static void
@@ -310,11 +50,11 @@ fixed_extents(void)
 		{
 			World *world = random_world(terrain, ROWS / 2, extents[i]);
 
-			check_queries(world, 12, &quiet_host);
+			check_queries(world, 7, &quiet_host);
 			world_destroy(world);
 		}
 	}
-	check_all_kinds_had_hits();
+	check_kinds_had_hits(POINT_KINDS);
 }
 
 /* The world keeps changing its scale and place, so its frame is seldom at rest. */
@@ -338,7 +78,7 @@ wander(const SearchHost *host)
 		world_check(world);
 	}
 	CHECK(migrating > 20);
-	check_all_kinds_had_hits();
+	check_kinds_had_hits(POINT_KINDS);
 	world_destroy(world);
 }
 
@@ -353,7 +93,7 @@ with_changes_in_pauses(void)
 {
 	pauses = 0;
 	wander(&busy_host);
-	for (int terrain = 0; terrain < SHAPES; terrain++)
+	for (int terrain = 0; terrain < LANDS; terrain++)
 	{
 		World *world = random_world(terrain, ROWS, 1024);
 
@@ -421,6 +161,19 @@ plane_emptied_in_a_pause(void)
 	world_destroy(world);
 }
 
+static bool
+give_up(Search *search)
+{
+	World	*world = search->context;
+	unsigned fields = world->state.fields;
+
+	/* The sanitizer catches a search that reads the forest after this. */
+	forest_clear(&world->writer);
+	forest_init(&world->writer, fields, 0, false);
+	pauses++;
+	return false;
+}
+
 static void
 check_pause_ends(Terrain terrain, int nplanes, bool loading)
 {
@@ -440,6 +193,8 @@ check_pause_ends(Terrain terrain, int nplanes, bool loading)
 
 		pauses = 0;
 		geom_box_everywhere(&query.box);
+		if (kind == QUERY_INSIDE || kind == QUERY_PASSING)
+			query_set_shape(&query, random_shape(query.a, 1).bytes);
 		search_forest(&search, world_read(world), &query);
 		CHECK(search.ended && pauses == 1 && search.entries < 10000);
 		free(search.hits);
@@ -452,20 +207,19 @@ check_pause_ends(Terrain terrain, int nplanes, bool loading)
 static void
 a_pause_can_end_the_search(void)
 {
-	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 1, false);
-	check_pause_ends(terrain_numbered(SHAPE_TOWNS), 1, false);
-	check_pause_ends((Terrain){SHAPE_UNIFORM, 5, 0}, 1, false);
-	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 1, true);
-	check_pause_ends(terrain_numbered(SHAPE_UNIFORM), 5000, false);
+	check_pause_ends(terrain_numbered(LAND_UNIFORM), 1, false);
+	check_pause_ends(terrain_numbered(LAND_TOWNS), 1, false);
+	check_pause_ends((Terrain){LAND_UNIFORM, 5, 0}, 1, false);
+	check_pause_ends(terrain_numbered(LAND_UNIFORM), 1, true);
+	check_pause_ends(terrain_numbered(LAND_UNIFORM), 5000, false);
 }
 
 /* Crowds form, move and dissolve, with tending that is always behind. */
 static void
 check_crowds(const SearchHost *host, int failure_percent)
 {
-	static const Shape shapes[] = {SHAPE_TOWNS, SHAPE_PILES, SHAPE_SCALES,
-								   SHAPE_UNIFORM};
-	Census			   census = {0};
+	static const Land lands[] = {LAND_TOWNS, LAND_PILES, LAND_SCALES, LAND_UNIFORM};
+	Census			  census = {0};
 
 	for (int fixed = 0; fixed < 2; fixed++)
 	{
@@ -477,7 +231,7 @@ check_crowds(const SearchHost *host, int failure_percent)
 		{
 			if (step % 8 == 0)
 				world->terrain = terrain_numbered(
-					SHAPES * (step < 32 ? 0 : random_below(8)) + shapes[step / 8 % 4]);
+					LANDS * (step < 32 ? 0 : random_below(8)) + lands[step / 8 % 4]);
 			if (step % 16 == 15)
 				world_remove(world, 100, world->capacity);
 			host_failure_percent = failure_percent;
@@ -494,7 +248,7 @@ check_crowds(const SearchHost *host, int failure_percent)
 	CHECK(census.nested[TREE_GRID] > 20 && census.nested[TREE_PILE] > 5 &&
 		  census.nested[TREE_BIN] > 5);
 	CHECK(census.draining[1] > 5 && census.depth >= 2);
-	check_all_kinds_had_hits();
+	check_kinds_had_hits(POINT_KINDS);
 }
 
 static void
@@ -518,7 +272,7 @@ static void
 deepest_trees(void)
 {
 	World *world =
-		world_create((Terrain){SHAPE_UNIFORM, 0, 1e-160}, 2000, ALL_FIELDS, 0, false);
+		world_create((Terrain){LAND_UNIFORM, 0, 1e-160}, 2000, ALL_FIELDS, 0, false);
 	Census census;
 
 	world_fill(world, 0, world->capacity);
@@ -625,7 +379,7 @@ pairs(void)
 		World *world = random_world(terrain, 600, random_below(3) ? 0 : 1024);
 
 		found += check_pairs(world) + check_pairs(world);
-		world->terrain = terrain_numbered(terrain + SHAPES);
+		world->terrain = terrain_numbered(terrain + LANDS);
 		world_stir(world, 1000);
 		for (int i = 0; i < 20 && !world_is_migrating(world); i++)
 			CHECK(forest_tend(&world->writer, 50));
@@ -660,7 +414,7 @@ estimates_are_near(void)
 
 	/* A fifth of the rows are in this town, and half in a town within it. */
 	world->nplanes = 1;
-	world->terrain = terrain_numbered(SHAPE_TOWNS);
+	world->terrain = terrain_numbered(LAND_TOWNS);
 	world_fill(world, 0, world->capacity);
 	for (int inner = 0; inner < 2; inner++)
 	{

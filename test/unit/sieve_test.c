@@ -68,9 +68,27 @@ check_boxes(const Sieve *sieve)
 	}
 }
 
+/* The steps between a mark and a shell's centre or, if the mark has extents, their boxes. */
+static int
+steps_apart(const Shell *shell, uint32_t code, int axis, bool loose)
+{
+	int step = (int) code_axis(code, axis);
+	int extent = shell->extents[axis][step % 8];
+	int lo = step / 8 * 8 - extent;
+	int hi = step / 8 * 8 + 7 + extent;
+
+	if (!loose)
+		return step - shell->centre[axis];
+	if (hi < shell->centre[axis])
+		return shell->centre[axis] - hi;
+	return lo > shell->centre[axis] + shell->size[axis]
+			   ? lo - shell->centre[axis] - shell->size[axis]
+			   : 0;
+}
+
 /* These gaps are whole numbers below 2^24, so a float holds them exactly. */
 static void
-check_shells(const Sieve *sieve)
+check_shells(ShellSieve sieve, bool loose)
 {
 	for (int round = 0; round < 20000; round++)
 	{
@@ -86,9 +104,12 @@ check_shells(const Sieve *sieve)
 		for (int axis = 0; axis < (shell.flat ? 2 : 3); axis++)
 		{
 			shell.centre[axis] = random_below(1536) - 512;
+			shell.size[axis] = random_below(2) * random_below(200);
+			for (int units = 0; units < 8; units++)
+				shell.extents[axis][units] = random_below(200);
 			for (int i = 0; i < count; i++)
 			{
-				int steps = (int) code_axis(marks[i].code, axis) - shell.centre[axis];
+				int steps = steps_apart(&shell, marks[i].code, axis, loose);
 
 				exact[i] += steps * steps;
 			}
@@ -96,7 +117,7 @@ check_shells(const Sieve *sieve)
 		shell.inner = random_below(2) ? -1 : (float) exact[random_below(count)];
 		shell.outer = (float) exact[random_below(count)];
 
-		nkept = sieve->shell(marks, count, &shell, kept, gaps);
+		nkept = sieve(marks, count, &shell, kept, gaps);
 		for (int i = 0; i < count; i++)
 		{
 			if (exact[i] <= (int) shell.inner || exact[i] > (int) shell.outer)
@@ -114,14 +135,16 @@ static void
 portable_sieve(void)
 {
 	check_boxes(&sieve_portable);
-	check_shells(&sieve_portable);
+	check_shells(sieve_portable.shell, false);
+	check_shells(sieve_portable.loose, true);
 }
 
 static void
 fastest_sieve(void)
 {
 	check_boxes(sieve_fastest());
-	check_shells(sieve_fastest());
+	check_shells(sieve_fastest()->shell, false);
+	check_shells(sieve_fastest()->loose, true);
 }
 
 static void

@@ -32,15 +32,15 @@ discard_world(World *world)
 static void
 each_kind_is_reported(void)
 {
-	static const Shape shapes[] = {SHAPE_FLAT, SHAPE_TOWNS, SHAPE_PILES};
+	static const Land lands[] = {LAND_FLAT, LAND_TOWNS, LAND_PILES};
 
 	for (int kind = 0; kind < FOREST_DAMAGE_KINDS; kind++)
 	{
 		int inflicted = 0;
 
-		for (int i = 0; i < 3 * COUNT_OF(shapes); i++)
+		for (int i = 0; i < 3 * COUNT_OF(lands); i++)
 		{
-			World *world = world_create(terrain_numbered(shapes[i / 3]), 2000,
+			World *world = world_create(terrain_numbered(lands[i / 3]), 2000,
 										ALL_FIELDS, i % 3 == 0 ? 1e8 : 0, i % 3 == 1);
 
 			world_fill(world, 0, world->capacity);
@@ -77,7 +77,7 @@ nothing_to_damage(void)
 static void
 wild_links_are_not_followed(void)
 {
-	World		*world = world_create(terrain_numbered(SHAPE_FLAT), 600, 0, 3e5, false);
+	World		*world = world_create(terrain_numbered(LAND_FLAT), 600, 0, 3e5, false);
 	const Arena *arena = &world->writer.arena;
 	Tree		*tree;
 	int			 reported = 0;
@@ -142,7 +142,7 @@ changes_are_not_damage(void)
 static void
 steps_are_small(void)
 {
-	World *world = world_create((Terrain){SHAPE_UNIFORM, 5, 0}, 50000, 0, 0, false);
+	World *world = world_create((Terrain){LAND_UNIFORM, 5, 0}, 50000, 0, 0, false);
 	long   steps;
 
 	world_fill(world, 0, world->capacity);

@@ -12,32 +12,33 @@
 
 #include "check.h"
 #include "core/trees/forest_private.h"
+#include "figures.h"
 
 #define COUNT_OF(array) ((int) (sizeof(array) / sizeof((array)[0])))
-#define ALL_FIELDS (ENTRY_LAYERS | ENTRY_REACH | ENTRY_STAMP)
+#define ALL_FIELDS (ENTRY_LAYERS | ENTRY_REACH | ENTRY_STAMP | ENTRY_HEIGHT)
 #define ROWS_PER_BLOCK 50
 
 /* Values of xmin, besides 0. */
 #define XMIN_VISIBLE 1
 #define XMIN_INVISIBLE 2
 
-typedef enum Shape
+typedef enum Land
 {
-	SHAPE_UNIFORM,
-	SHAPE_FLAT,
-	SHAPE_CLUSTERED,
-	SHAPE_LINE,
-	SHAPE_PILES,
-	SHAPE_LATTICE,	/* on the borders of cells, or one bit to either side */
-	SHAPE_OUTLIERS, /* one in twenty is anywhere at all */
-	SHAPE_TOWNS,	/* most rows are in towns, and in towns within those */
-	SHAPE_SCALES,	/* as many rows at each order of magnitude */
-	SHAPES
-} Shape;
+	LAND_UNIFORM,
+	LAND_FLAT,
+	LAND_CLUSTERED,
+	LAND_LINE,
+	LAND_PILES,
+	LAND_LATTICE,  /* on the borders of cells, or one bit to either side */
+	LAND_OUTLIERS, /* one in twenty is anywhere at all */
+	LAND_TOWNS,	   /* most rows are in towns, and in towns within those */
+	LAND_SCALES,   /* as many rows at each order of magnitude */
+	LANDS
+} Land;
 
 typedef struct Terrain
 {
-	Shape  shape;
+	Land   land;
 	double centre;
 	double size; /* half the width */
 } Terrain;
@@ -48,6 +49,8 @@ typedef struct World
 	Forest		writer;
 	Forest		reader;
 	Terrain		terrain;
+	double		now; /* the time around which motions are made, and asked about */
+	double		tick;
 	int			nplanes;
 	int			capacity;
 	ForestRow  *rows; /* by number; plane.length is 0 where there is none */
@@ -98,18 +101,6 @@ plane_named(int number)
 	return name;
 }
 
-static inline double
-random_magnitude(int lowest, int highest)
-{
-	return pow(10, random_between(lowest, highest));
-}
-
-static inline double
-legal_coordinate(double value)
-{
-	return fmax(-GEOM_MAX_COORDINATE, fmin(value, GEOM_MAX_COORDINATE));
-}
-
 static inline void
 terrain_point(const Terrain *terrain, double pos[3])
 {
@@ -120,43 +111,43 @@ terrain_point(const Terrain *terrain, double pos[3])
 	{
 		double unit = random_between(-1, 1);
 
-		if (terrain->shape == SHAPE_FLAT && i == 2)
+		if (terrain->land == LAND_FLAT && i == 2)
 			unit = 0;
-		else if (terrain->shape == SHAPE_CLUSTERED)
+		else if (terrain->land == LAND_CLUSTERED)
 			unit = sin(group * (i + 1.3)) + unit * unit * unit / 20;
-		else if (terrain->shape == SHAPE_LINE)
+		else if (terrain->land == LAND_LINE)
 			unit = along;
-		else if (terrain->shape == SHAPE_PILES && group > 1)
+		else if (terrain->land == LAND_PILES && group > 1)
 			unit = sin((group % 3) * (i + 1.3));
-		else if (terrain->shape == SHAPE_TOWNS && group > 3)
+		else if (terrain->land == LAND_TOWNS && group > 3)
 			unit = 0.3 * (group > 5) + unit * (group < 10 ? 1e-4 : 1e-9);
-		else if (terrain->shape == SHAPE_SCALES)
+		else if (terrain->land == LAND_SCALES)
 			unit *= pow(10, 40 * along - 40);
-		else if (terrain->shape == SHAPE_LATTICE)
+		else if (terrain->land == LAND_LATTICE)
 			unit = (random_below(11) - 5) / (group < 10 ? 4.0 : FRAME_HALF_CELLS);
 
 		pos[i] = terrain->centre + unit * terrain->size;
-		if (terrain->shape == SHAPE_LATTICE && random_below(3) == 0)
+		if (terrain->land == LAND_LATTICE && random_below(3) == 0)
 			pos[i] = nextafter(pos[i], random_below(2) ? INFINITY : -INFINITY);
-		if (terrain->shape == SHAPE_OUTLIERS && group == 0 && random_below(3) > 0)
+		if (terrain->land == LAND_OUTLIERS && group == 0 && random_below(3) > 0)
 			pos[i] += unit * (random_below(2) ? terrain->size * random_magnitude(0, 6)
 											  : random_magnitude(0, 151));
 		pos[i] = legal_coordinate(pos[i]);
 	}
 }
 
-/* Each shape at each scale, as the number runs up to TERRAINS. */
-#define TERRAINS (SHAPES * 8)
+/* Each land at each scale, as the number runs up to TERRAINS. */
+#define TERRAINS (LANDS * 8)
 
 static inline Terrain
 terrain_numbered(int number)
 {
-	static const double scales[TERRAINS / SHAPES][2] = {
+	static const double scales[TERRAINS / LANDS][2] = {
 		{0, 1024},	{0, 1e-3},	 {0, 1e-160}, {0, 1e150},
 		{1e9, 100}, {1e9, 1e-6}, {0, 32768},  {-9e149, 1e140}};
-	const double *scale = scales[number % TERRAINS / SHAPES];
+	const double *scale = scales[number % TERRAINS / LANDS];
 
-	return (Terrain){(Shape) (number % SHAPES), scale[0], scale[1]};
+	return (Terrain){(Land) (number % LANDS), scale[0], scale[1]};
 }
 
 static inline World *
@@ -167,6 +158,7 @@ world_create(Terrain terrain, int capacity, unsigned fields, double extent,
 
 	world->terrain = terrain;
 	world->nplanes = 1;
+	world->tick = 1;
 	world->capacity = capacity;
 	world->rows = calloc(capacity, sizeof(ForestRow));
 	forest_attach(&world->writer, &world->state, &world_host);
@@ -216,6 +208,16 @@ world_row(const World *world, int number)
 	if (random_below(500) == 0)
 		row.reach =
 			random_below(4) ? world->terrain.size * random_magnitude(-1, 2) : INFINITY;
+	if ((world->state.fields & ENTRY_HEIGHT) && random_below(2))
+		row.height = random_below(5000) ? world->terrain.size * random_magnitude(-4, -1)
+										: INFINITY;
+	if (world->state.fields & ENTRY_MOTION)
+		row.figure =
+			random_motion(row.entry.pos, world->terrain.size, world->now, world->tick);
+	if (world->state.fields & ENTRY_SHAPE)
+		row.figure = random_shape(row.entry.pos,
+								  world->terrain.size *
+									  random_magnitude(random_below(4) ? -3 : -12, 0));
 	return row;
 }
 
@@ -385,9 +387,17 @@ world_check(World *world)
 		if (!CHECK((entry != NULL) == world_has(world, number)) || entry == NULL)
 			continue;
 		count++;
-		CHECK(entry->id == row->entry.id && entry->pos[0] == row->entry.pos[0] &&
-			  entry->pos[1] == row->entry.pos[1] && entry->pos[2] == row->entry.pos[2]);
 		forest_copy_row(forest, entry, &copy);
+		if (fields & ENTRY_FIGURE)
+			CHECK(copy.figure.size == row->figure.size &&
+				  copy.figure.loop == row->figure.loop &&
+				  memcmp(copy.figure.bytes, row->figure.bytes, copy.figure.size) == 0);
+		else
+			CHECK(entry->pos[0] == row->entry.pos[0] &&
+				  entry->pos[1] == row->entry.pos[1] &&
+				  entry->pos[2] == row->entry.pos[2]);
+		CHECK(entry->id == row->entry.id &&
+			  copy.height == (fields & ENTRY_HEIGHT ? row->height : 0));
 		CHECK(plane_name_equal(&copy.plane, &row->plane) &&
 			  copy.layers == (fields & ENTRY_LAYERS ? row->layers : 0) &&
 			  copy.reach == (fields & ENTRY_REACH ? row->reach : 0) &&
@@ -405,6 +415,7 @@ world_destroy(World *world)
 	CHECK(host_bytes == 0);
 	arena_detach(&world->writer.arena);
 	arena_detach(&world->reader.arena);
+	figures_free();
 	free(world->rows);
 	free(world);
 }

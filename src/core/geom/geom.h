@@ -83,6 +83,32 @@ geom_box_extend(GeomBox *box, const double lo[3], const double hi[3])
 	}
 }
 
+/* Move the sides of a box outward on one axis.  An infinite margin leaves no NaN. */
+static inline void
+geom_box_pad_axis(GeomBox *box, int axis, double margin)
+{
+	box->lo[axis] = greater(box->lo[axis] - margin, -INFINITY);
+	box->hi[axis] = lesser(box->hi[axis] + margin, INFINITY);
+}
+
+static inline void
+geom_box_pad(GeomBox *box, double margin)
+{
+	for (int i = 0; i < 3; i++)
+		geom_box_pad_axis(box, i, margin);
+}
+
+/* Do two boxes share a point? */
+static inline bool
+geom_boxes_meet(const GeomBox *a, const GeomBox *b)
+{
+	bool meet = true;
+
+	for (int i = 0; i < 3; i++)
+		meet &= (a->lo[i] <= b->hi[i]) & (b->lo[i] <= a->hi[i]);
+	return meet;
+}
+
 /* The distance from p to the nearest point of the box. */
 static inline double
 geom_box_distance(const GeomBox *box, const double p[3])

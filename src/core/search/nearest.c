@@ -29,6 +29,7 @@ typedef struct NearestWalk
 	NodeName	  home; /* the leaf whose nested trees were searched first */
 	int			  naxes;
 	double		  place[3];	 /* the point, in steps */
+	double		  slack[3];	 /* the seeker's, in steps */
 	uint32_t	  centre[3]; /* the same, rounded and clamped */
 	double		  limit;	 /* no hit is farther */
 	double		  limit2;	 /* that in steps, widened and squared */
@@ -65,6 +66,7 @@ update_limit(NearestWalk *walk)
 	walk->shell.outer = frame_gap_for(frame, limit);
 
 	geom_box_around(&box, query->a, query->a, limit);
+	seeker_add_slack(walk->seeker, &box);
 	frame_range(frame, &box, &walk->range);
 	if (query->flat)
 	{
@@ -74,13 +76,13 @@ update_limit(NearestWalk *walk)
 	walk->in_range = tree_clip(walk->tree, &walk->range);
 }
 
-/* The squared gap to the steps from first up to end.  The edge ones are endless. */
+/* The squared gap to the steps from first up to end, less slack.  The edge ones are endless. */
 static inline double
-gap2(double place, uint32_t first, uint32_t end)
+gap2(double place, double slack, uint32_t first, uint32_t end)
 {
 	double below = first == 0 ? 0 : first - place;
 	double above = end > FRAME_LAST_STEP ? 0 : place - end;
-	double gap = below > above ? below : above;
+	double gap = greater(below, above) - slack;
 
 	return gap > 0 ? gap * gap : 0;
 }
@@ -130,7 +132,9 @@ nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 	const MapQuery *query = seeker.query;
 	Search		   *search = seeker.search;
 
-	for (int i = 0; i < count; i++)
+	if (seeker.loose)
+		figures_prefetch(&seeker, refs, count);
+	for (int i = 0; i < count && !seeker.loose; i++)
 		__builtin_prefetch(arena_at(seeker.arena, refs[i]));
 	search_reserve(search, count);
 	for (int i = 0; i < count; i++)
@@ -138,8 +142,7 @@ nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 		const Entry *entry = arena_at(seeker.arena, refs[i]);
 		Hit			*hit = &search->hits[search->count];
 
-		seeker_fill_hit(&seeker, entry, hit);
-		if (query_matches(query, hit) &&
+		if (seeker_matches(&seeker, entry, hit) &&
 			(search->count < query->k ||
 			 query_ranks_before(query, hit, &search->hits[0])) &&
 			seeker_wants_entry(&seeker, entry) &&
@@ -182,9 +185,9 @@ visit_leaf(NearestWalk *walk, const TreeNode *leaf)
 		uint32_t left = leaf->u.leaf.count - done;
 		ArenaRef refs[LEAF_BATCH + SIEVE_SLACK];
 		float	 gaps[LEAF_BATCH + SIEVE_SLACK];
-		int		 count = seeker->sieve->shell(marks + done,
-										  left < LEAF_BATCH ? (int) left : LEAF_BATCH,
-											  &walk->shell, refs, gaps);
+		int		 count =
+			seeker->shell(marks + done, left < LEAF_BATCH ? (int) left : LEAF_BATCH,
+						  &walk->shell, refs, gaps);
 
 		if (count > 0)
 			offer_entries(walk, refs, count);
@@ -225,7 +228,8 @@ visit(NearestWalk *walk, NodeName name, uint64_t done)
 		{
 			uint32_t first = (node_axis(name, axis) * 4 + i) << shift;
 
-			gaps[axis][i] = gap2(walk->place[axis], first, first + (1U << shift));
+			gaps[axis][i] = gap2(walk->place[axis], walk->slack[axis], first,
+								 first + (1U << shift));
 		}
 	}
 	for (; children != 0; children &= children - 1)
@@ -272,7 +276,7 @@ encloses(NodeName name, const StepRange *range)
 	return inside;
 }
 
-/* Find the leaves within this many steps of the centre.  -1 if they are too many. */
+/* Find the leaves whose marks can have a gap of this many steps.  -1 if they are too many. */
 static int
 leaves_around(const NearestWalk *walk, uint32_t steps,
 			  const TreeNode *leaves[GUESS_LEAVES])
@@ -286,10 +290,12 @@ leaves_around(const NearestWalk *walk, uint32_t steps,
 	for (int i = 0; i < 3; i++)
 	{
 		uint32_t centre = walk->centre[i];
+		uint32_t wide = steps;
 
-		range.lo[i] = centre > steps ? centre - steps : 0;
-		range.hi[i] =
-			centre + steps < FRAME_LAST_STEP ? centre + steps : FRAME_LAST_STEP;
+		if (seeker->loose)
+			wide += (uint32_t) walk->shell.extents[i][EXTENT_ANY] + EXTENT_ANY;
+		range.lo[i] = centre > wide ? centre - wide : 0;
+		range.hi[i] = centre + wide < FRAME_LAST_STEP ? centre + wide : FRAME_LAST_STEP;
 	}
 	if (seeker->query->flat)
 	{
@@ -392,9 +398,9 @@ guess(NearestWalk *walk, const TreeNode *home)
 		met_nests |= leaves[i]->u.leaf.has_nests && leaves[i]->name != walk->home;
 		seeker->search->marks += leaves[i]->u.leaf.count;
 		shell_place(&shell, walk->centre, leaves[i]->name);
-		count += seeker->sieve->shell(leaf_marks(seeker->arena, leaves[i]),
-									  (int) leaves[i]->u.leaf.count, &shell,
-									  refs + count, gaps + count);
+		count += seeker->shell(leaf_marks(seeker->arena, leaves[i]),
+							   (int) leaves[i]->u.leaf.count, &shell, refs + count,
+							   gaps + count);
 	}
 	if (nleaves < 0)
 		return false;
@@ -431,15 +437,19 @@ nearest_walk_grid(const Seeker *seeker, const Tree *tree)
 							.tree = tree,
 							.home = frame_leaf(&tree->frame, query->a),
 							.naxes = query->flat ? 2 : 3,
-							.limit = -1,
-							.shell = {.flat = query->flat, .inner = -1}};
+							.limit = -1};
 	NodeName		name = nearest_cell(tree, walk.home);
 	NodeName		root = tree->root; /* all that is visible stays under this one */
 	const TreeNode *home;
 
 	tree_prefetch(seeker->arena, tree, name);
 	for (int i = 0; i < 3; i++)
+	{
 		walk.place[i] = frame_place(&tree->frame, i, query->a[i]);
+		if (seeker->loose)
+			walk.slack[i] = frame_scale(&tree->frame, seeker->slack[i]);
+	}
+	shell_begin(&walk.shell, seeker, &tree->frame);
 	frame_steps(&tree->frame, query->a, walk.centre);
 	update_limit(&walk);
 	if (!walk.in_range)

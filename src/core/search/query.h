@@ -7,30 +7,45 @@
  * switch on a kind or a region has a default label, so the compiler points out each
  * place that a new one needs.  The searches have shortcuts for the regions that they
  * know, and search any other by its bounding box.
+ *
+ * A row with a motion is tested at its position at the end of the query's period, unless
+ * the kind says otherwise.  A row with a shape matches only QUERY_HOLDS and QUERY_FILED.
  */
 #ifndef PLANETREE_QUERY_H
 #define PLANETREE_QUERY_H
 
+#include "core/geom/capsule.h"
+#include "core/geom/shape.h"
+#include "core/geom/travel.h"
 #include "core/trees/forest.h"
 
 typedef enum QueryKind
 {
-	QUERY_BOX,	   /* in box */
-	QUERY_WITHIN,  /* at most radius from a */
-	QUERY_SENSE,   /* at most radius + reach from a */
-	QUERY_SWEEP,   /* at most radius + reach from the segment from a to b */
-	QUERY_NEAREST, /* the k nearest of those at most radius from a */
+	QUERY_BOX,		/* in box */
+	QUERY_WITHIN,	/* at most radius from a */
+	QUERY_SENSE,	/* at most radius + reach from a */
+	QUERY_SWEEP,	/* at most radius + reach from the segment from a to b */
+	QUERY_NEAREST,	/* the k nearest of those at most radius from a */
+	QUERY_SHOT,		/* as QUERY_SWEEP, but a row is a capsule of its reach and height */
+	QUERY_INSIDE,	/* at most radius + reach from the shape */
+	QUERY_PASSING,	/* all that are so at some time in the period, and a few more */
+	QUERY_HOLDS,	/* its own shape is at most radius from a */
+	QUERY_ARRIVALS, /* its motion ends in the period, but not at its start */
+	QUERY_FILED,	/* in box; a row with a figure counts as being at its anchor */
 } QueryKind;
 
 /* The number of kinds.  The unit tests draw from all of them. */
-#define QUERY_KINDS (QUERY_NEAREST + 1)
+#define QUERY_KINDS (QUERY_FILED + 1)
 
 /* A part of the plane that holds every match. */
 typedef enum QueryRegion
 {
-	REGION_BOX,		/* box; reach does not widen it */
-	REGION_BALL,	/* radius around a */
-	REGION_CAPSULE, /* radius around the segment from a to b */
+	REGION_BOX,		   /* box; reach does not widen it */
+	REGION_PADDED_BOX, /* radius around box, on each axis */
+	REGION_BALL,	   /* radius around a */
+	REGION_CAPSULE,	   /* radius around the segment from a to b */
+	REGION_CUBE,	   /* radius around a, on each axis */
+	REGION_EVERYWHERE,
 } QueryRegion;
 
 typedef struct QueryTraits
@@ -44,18 +59,32 @@ typedef struct QueryTraits
 /* A row that a query found. */
 typedef struct Hit
 {
-	int64_t	 id;
-	double	 pos[3];
-	double	 distance; /* from a; 0 unless the region is a ball */
-	double	 fraction; /* of the segment, at first contact; 0 unless it is a capsule */
-	double	 reach;	   /* 0 unless the query reads ENTRY_REACH */
-	uint32_t block;	   /* block and offset are the row's TID */
+	int64_t id;
+	double	pos[3];
+
+	/* A kind needs at most one of each union.  They are 0 if it needs none. */
+	union
+	{
+		double distance; /* from a, if the region is a ball */
+		double height;	 /* the row's, if the query reads ENTRY_HEIGHT */
+	};
+	union
+	{
+		double
+			fraction; /* of the segment, at first contact, if the region is a capsule */
+		double arrival; /* for QUERY_ARRIVALS */
+		void  *kept;	/* what MapQuery.keep returned */
+	};
+
+	double	 reach; /* 0 unless the query reads ENTRY_REACH */
+	uint32_t block; /* block and offset are the row's TID */
 	uint16_t offset;
 	bool	 null_id;
 	bool	 changed; /* the stamp is NULL, greater than since, or not asked for */
 } Hit;
 
-typedef struct MapQuery
+typedef struct MapQuery MapQuery;
+struct MapQuery
 {
 	QueryKind		 kind;
 	const PlaneName *plane; /* NULL for every plane */
@@ -64,6 +93,15 @@ typedef struct MapQuery
 	double			 b[3];
 	double			 radius; /* not negative, not NaN */
 	bool			 flat;	 /* ignore z, in distances and in bounds */
+	const Shape		*shape;	 /* see query_set_shape() */
+	Period			 period; /* for motions; most kinds ask about a single time */
+
+	/*
+	 * If not NULL, it is called for each hit that has a motion, while the search can
+	 * still read that.  It may allocate, but must be quick.  Not for a ranked query.
+	 */
+	void *(*keep)(const MapQuery *query, const Hit *hit, const Motion *motion);
+	void *context; /* the caller's */
 
 	/* The optional fields that the query reads, if the forest has them. */
 	unsigned fields;
@@ -76,7 +114,15 @@ typedef struct MapQuery
 	size_t	   k;			/* positive */
 	bool	   ties_by_tid; /* rows at equal distances rank by TID, not by id */
 	const Hit *after;		/* if not NULL, only rows that rank after this one count */
-} MapQuery;
+};
+
+/* Give a QUERY_INSIDE or a QUERY_PASSING its shape, which must outlast the search. */
+static inline void
+query_set_shape(MapQuery *query, const Shape *shape)
+{
+	query->shape = shape;
+	query->box = shape_bounds(shape);
+}
 
 static inline QueryTraits
 query_traits(const MapQuery *query)
@@ -84,15 +130,24 @@ query_traits(const MapQuery *query)
 	switch (query->kind)
 	{
 		case QUERY_BOX:
+		case QUERY_FILED:
 			return (QueryTraits){.region = REGION_BOX, .fills_box = true};
 		case QUERY_WITHIN:
 			return (QueryTraits){.region = REGION_BALL};
 		case QUERY_SENSE:
 			return (QueryTraits){.region = REGION_BALL, .adds_reach = true};
 		case QUERY_SWEEP:
+		case QUERY_SHOT:
 			return (QueryTraits){.region = REGION_CAPSULE, .adds_reach = true};
 		case QUERY_NEAREST:
 			return (QueryTraits){.region = REGION_BALL, .ranked = true};
+		case QUERY_INSIDE:
+		case QUERY_PASSING:
+			return (QueryTraits){.region = REGION_PADDED_BOX, .adds_reach = true};
+		case QUERY_HOLDS:
+			return (QueryTraits){.region = REGION_CUBE};
+		case QUERY_ARRIVALS:
+			return (QueryTraits){.region = REGION_EVERYWHERE};
 	}
 	__builtin_unreachable();
 }
@@ -106,6 +161,14 @@ query_bounds(const MapQuery *query, double reach, GeomBox *box)
 		case REGION_BOX:
 			*box = query->box;
 			break;
+		case REGION_PADDED_BOX:
+			*box = query->box;
+			geom_box_pad(box, geom_widen(query->radius + reach));
+			break;
+		case REGION_EVERYWHERE:
+			geom_box_everywhere(box);
+			break;
+		case REGION_CUBE:
 		case REGION_BALL:
 			geom_box_around(box, query->a, query->a, query->radius + reach);
 			break;
@@ -127,9 +190,27 @@ query_distance(const MapQuery *query, const double pos[3])
 					   : geom_distance(pos, query->a);
 }
 
+/* Does a row of this reach, somewhere in this box, pass the query's bounds? */
+static inline bool
+query_passes(const MapQuery *query, double reach, const GeomBox *box)
+{
+	GeomBox bounds;
+
+	query_bounds(query, reach, &bounds);
+	return geom_boxes_meet(&bounds, box);
+}
+
+/* Does a motion that ends at this time arrive in the query's period? */
+static inline bool
+query_awaits(const MapQuery *query, double arrival)
+{
+	return query->period.from < arrival && arrival <= query->period.until;
+}
+
 /*
- * The definition of a match, leaving aside k, mask and exclude.  The hit comes with
- * its position and reach, and gets its distance or fraction.
+ * The definition of a match for a row at a point, leaving aside k, mask and exclude.  The
+ * hit comes with its position, reach and height, and gets its measure.  Such a row counts
+ * as a still motion, whose time is 0.
  */
 static inline bool
 query_matches(const MapQuery *query, Hit *hit)
@@ -137,6 +218,7 @@ query_matches(const MapQuery *query, Hit *hit)
 	switch (query->kind)
 	{
 		case QUERY_BOX:
+		case QUERY_FILED:
 			return geom_box_contains(&query->box, hit->pos);
 		case QUERY_WITHIN:
 		case QUERY_NEAREST:
@@ -148,8 +230,50 @@ query_matches(const MapQuery *query, Hit *hit)
 		case QUERY_SWEEP:
 			return geom_contact(hit->pos, query->a, query->b,
 								query->radius + hit->reach, &hit->fraction);
+		case QUERY_SHOT:
+			return capsule_contact(hit->pos, hit->height, query->a, query->b,
+								   query->radius + hit->reach, &hit->fraction);
+		case QUERY_INSIDE:
+		case QUERY_PASSING:
+			return shape_contains(query->shape, hit->pos, query->radius + hit->reach);
+		case QUERY_HOLDS:
+			return false;
+		case QUERY_ARRIVALS:
+			return query_awaits(query, 0);
 	}
 	__builtin_unreachable();
+}
+
+/* The same for a motion.  A hit of QUERY_PASSING that has no position gets NaN for one. */
+static inline bool
+query_matches_motion(const MapQuery *query, const Motion *motion, Hit *hit)
+{
+	GeomBox way;
+
+	if (query->kind == QUERY_FILED)
+		return query_matches(query, hit);
+	if (query->kind == QUERY_ARRIVALS)
+	{
+		hit->arrival = motion_arrival(motion);
+		return query_awaits(query, hit->arrival);
+	}
+	if (query->kind != QUERY_PASSING)
+		return motion_at(motion, query->period.until, hit->pos) &&
+			   query_matches(query, hit);
+
+	if (!motion_at(motion, query->period.until, hit->pos))
+		hit->pos[0] = hit->pos[1] = hit->pos[2] = NAN;
+	way = travel_bounds(motion, query->period);
+	return query_passes(query, hit->reach, &way);
+}
+
+/* The same for a shape. */
+static inline bool
+query_matches_shape(const MapQuery *query, const Shape *shape, Hit *hit)
+{
+	if (query->kind == QUERY_FILED)
+		return query_matches(query, hit);
+	return query->kind == QUERY_HOLDS && shape_contains(shape, query->a, query->radius);
 }
 
 /* The TID as one number, which sorts in table order. */

@@ -21,11 +21,12 @@ typedef struct RegionWalk
 	QueryRegion	  region;
 	double		  range_reach; /* the reach that range allows for */
 	StepRange	  range;	   /* around the whole query */
-	uint32_t	  centre[3];   /* a sphere's, in steps */
-	Shell		  shell;	   /* that sphere, for the same reach */
+	bool		  uses_shell;  /* are marks sieved by their gaps, and not by a range? */
+	uint32_t	  centre[3];   /* a sphere's, or a box's low corner, in steps */
+	Shell		  shell;	   /* that sphere or box, for the same reach */
 	double		  start[3];	   /* a sweep's way, in steps */
 	double		  way[3];
-	double		  slack; /* what rounding may have done to those */
+	double		  margins[3]; /* the slack, and what rounding may have done to those */
 	int			  nleaves;
 	int			  ncandidates;
 	NodeName	  leaves[MAX_LEAVES];
@@ -39,11 +40,21 @@ set_range(RegionWalk *walk, double reach)
 	GeomBox box;
 
 	query_bounds(walk->seeker->query, reach, &box);
-	frame_range(&walk->tree->frame, &box, &walk->range);
-	walk->range_reach = reach;
 	if (walk->region == REGION_BALL)
 		walk->shell.outer =
 			frame_gap_for(&walk->tree->frame, walk->seeker->query->radius + reach);
+	else if (walk->uses_shell)
+	{
+		frame_range(&walk->tree->frame, &box, &walk->range);
+		for (int i = 0; i < 3; i++)
+		{
+			walk->centre[i] = walk->range.lo[i];
+			walk->shell.size[i] = (int32_t) (walk->range.hi[i] - walk->range.lo[i]);
+		}
+	}
+	seeker_add_slack(walk->seeker, &box);
+	frame_range(&walk->tree->frame, &box, &walk->range);
+	walk->range_reach = reach;
 }
 
 static uint32_t
@@ -61,16 +72,15 @@ clamp_step(double place)
 static bool
 clip_sweep(const RegionWalk *walk, NodeName name, double reach, StepRange *range)
 {
-	const Seeker *seeker = walk->seeker;
-	double		  margin =
-		frame_scale(&walk->tree->frame, geom_widen(seeker->query->radius + reach)) +
-		walk->slack;
+	double radius = frame_scale(&walk->tree->frame,
+								geom_widen(walk->seeker->query->radius + reach));
 	int	   shift = node_shift(node_level(name));
 	double enter = 0;
 	double leave = 1;
 
 	for (int i = 0; i < 3; i++)
 	{
+		double	 margin = radius + walk->margins[i];
 		uint32_t first = node_axis(name, i) << shift;
 		uint32_t end = first + (1U << shift);
 		double	 lo = first == 0 ? -INFINITY : first - margin - walk->start[i];
@@ -92,6 +102,7 @@ clip_sweep(const RegionWalk *walk, NodeName name, double reach, StepRange *range
 
 	for (int i = 0; i < 3; i++)
 	{
+		double margin = radius + walk->margins[i];
 		double from =
 			walk->start[i] + (walk->way[i] > 0 ? enter : leave) * walk->way[i];
 		double to = walk->start[i] + (walk->way[i] > 0 ? leave : enter) * walk->way[i];
@@ -113,6 +124,37 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 	return &walk->range;
 }
 
+/* Add the loose entries that are hits.  The cheap tests come first. */
+static void
+test_loose_entries(const Seeker *shared, const ArenaRef *refs, int count)
+{
+	const Seeker	seeker = *shared;
+	const MapQuery *query = seeker.query;
+	Search		   *search = seeker.search;
+
+	figures_prefetch(&seeker, refs, count);
+	search_reserve(search, count);
+	for (int i = 0; i < count; i++)
+	{
+		const Entry *entry = arena_at(seeker.arena, refs[i]);
+		Hit			*hit = &search->hits[search->count];
+
+		if (!seeker_wants_entry(&seeker, entry) ||
+			!seeker_matches(&seeker, entry, hit) || !seeker_sees(&seeker, entry))
+			continue;
+		if (query->keep != NULL && (seeker.layout & ENTRY_MOTION))
+		{
+			Motion motion = figure_motion(entry_figure(entry, seeker.layout));
+
+			hit->kept = query->keep(query, hit, &motion);
+			search->work += motion.count / 4;
+		}
+		search->count++;
+	}
+	search->entries += count;
+	search->work += count;
+}
+
 /*
  * Add the entries that are hits.  If they are certain, their coordinates need no
  * test.
@@ -129,6 +171,11 @@ range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool c
 	CORE_ASSERT(count <= MAX_CANDIDATES);
 	if (count == 0)
 		return;
+	if (seeker.loose)
+	{
+		test_loose_entries(shared, refs, count);
+		return;
+	}
 	for (int i = 0; i < count; i++)
 	{
 		entries[i] = arena_at(seeker.arena, refs[i]);
@@ -186,8 +233,13 @@ queue_marks(RegionWalk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t lo
 	const Mark	*marks = leaf_marks(walk->seeker->arena, leaf);
 	float		 gaps[MAX_CANDIDATES + SIEVE_SLACK];
 
-	if (walk->region == REGION_BALL)
+	if (walk->uses_shell)
 		shell_place(&walk->shell, walk->centre, leaf->name);
+	else if (walk->seeker->layout & ENTRY_FIGURE)
+	{
+		low &= ~CODE_EXTENTS;
+		high |= CODE_EXTENTS;
+	}
 	walk->seeker->search->marks += nmarks;
 	walk->seeker->search->work += nmarks / 4 + 4;
 	for (uint32_t left = nmarks; left > 0;)
@@ -196,9 +248,10 @@ queue_marks(RegionWalk *walk, const TreeNode *leaf, uint32_t nmarks, uint32_t lo
 		int		  count = (int) (left < room ? left : room);
 		ArenaRef *kept = walk->candidates + walk->ncandidates;
 
-		walk->ncandidates += walk->region == REGION_BALL
-								 ? sieve->shell(marks, count, &walk->shell, kept, gaps)
-								 : sieve->box(marks, count, low, high, kept);
+		walk->ncandidates +=
+			walk->uses_shell
+				? walk->seeker->shell(marks, count, &walk->shell, kept, gaps)
+				: sieve->box(marks, count, low, high, kept);
 		if (walk->ncandidates > MAX_CANDIDATES / 2)
 			drain_candidates(walk, certain);
 		marks += count;
@@ -242,7 +295,7 @@ sieve_leaves(RegionWalk *walk, const TreeNode **leaves, int count)
 		uint32_t low;
 		uint32_t high;
 
-		if (walk->region == REGION_BOX && query_traits(seeker->query).fills_box &&
+		if (!seeker->loose && query_traits(seeker->query).fills_box &&
 			wholly_inside(leaf->name, range, &seeker->query->box))
 			leaves[ninside++] = leaf;
 		else if (range != NULL && leaf_codes(leaf->name, range, &low, &high))
@@ -390,6 +443,24 @@ descend(RegionWalk *walk, NodeName name)
 	}
 }
 
+/* Put a sweep into the steps of the tree's frame. */
+static void
+place_sweep(RegionWalk *walk)
+{
+	const MapQuery *query = walk->seeker->query;
+	const Frame	   *frame = &walk->tree->frame;
+	double			rounding = 1;
+
+	for (int i = 0; i < 3; i++)
+	{
+		walk->start[i] = frame_place(frame, i, query->a[i]);
+		walk->way[i] = frame_scale(frame, query->b[i] - query->a[i]);
+		rounding += 1e-12 * (fabs(walk->start[i]) + fabs(walk->way[i]));
+	}
+	for (int i = 0; i < 3; i++)
+		walk->margins[i] = rounding + frame_scale(frame, walk->seeker->slack[i]);
+}
+
 /* Search a grid that has entries. */
 void
 range_walk_grid(const Seeker *seeker, const Tree *tree)
@@ -404,20 +475,16 @@ range_walk_grid(const Seeker *seeker, const Tree *tree)
 	walk.seeker = seeker;
 	walk.tree = tree;
 	walk.region = query_traits(query).region;
+	walk.uses_shell = walk.region == REGION_BALL || (walk.region != REGION_CAPSULE &&
+													 (seeker->layout & ENTRY_FIGURE));
+	if (walk.uses_shell)
+		shell_begin(&walk.shell, seeker, frame);
 	if (walk.region == REGION_BALL)
-	{
 		frame_steps(frame, query->a, walk.centre);
-		walk.shell = (Shell){.flat = query->flat, .inner = -1};
-	}
+	if (walk.region == REGION_CAPSULE)
+		place_sweep(&walk);
 	walk.nleaves = 0;
 	walk.ncandidates = 0;
-	walk.slack = 1;
-	for (int i = 0; i < 3 && walk.region == REGION_CAPSULE; i++)
-	{
-		walk.start[i] = frame_place(frame, i, query->a[i]);
-		walk.way[i] = frame_scale(frame, query->b[i] - query->a[i]);
-		walk.slack += 1e-12 * (fabs(walk.start[i]) + fabs(walk.way[i]));
-	}
 
 	set_range(&walk, seeker->uses_reach
 						 ? tree_get(seeker->arena, tree, tree->root)->summary->reach

@@ -57,6 +57,7 @@ void
 search_forest(Search *search, const Forest *forest, const MapQuery *query)
 {
 	unsigned	 fields = query->fields & forest->state->fields;
+	bool		 has_figures = (forest->state->fields & ENTRY_FIGURE) != 0;
 	WaitingPiles piles;
 	Seeker		 seeker = {.search = search,
 						   .query = query,
@@ -73,13 +74,22 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 	CORE_ASSERT(query->kind < QUERY_KINDS && query->radius >= 0);
 	CORE_ASSERT(!query_traits(query).ranked ||
 				(query->k > 0 && query_traits(query).region == REGION_BALL));
+	CORE_ASSERT(query->period.from <= query->period.until);
+	CORE_ASSERT(!(fields & ENTRY_HEIGHT) || query->kind == QUERY_SHOT);
+	seeker.shell = has_figures ? seeker.sieve->loose : seeker.sieve->shell;
+	seeker.loose = has_figures || (fields & ENTRY_HEIGHT);
+	if (fields & ENTRY_HEIGHT)
+		seeker.slack[2] = geom_widen(forest->state->tallest);
 	piles.count = 0;
 	while (ref != ARENA_NULL && !search->ended)
 	{
 		const Plane *plane = forest_plane_at(forest, ref);
 
 		search->frame = plane_main_tree(forest, plane)->frame;
-		search_trees(&seeker, plane->trees);
+		if (has_figures)
+			figures_search(&seeker, forest, plane->trees);
+		else
+			search_trees(&seeker, plane->trees);
 		if (piles.count > 0)
 			unsorted_read_piles(&seeker, 0);
 		search->work += 4;

@@ -41,6 +41,7 @@ struct Search
 	uint64_t		  nodes;   /* visited */
 	uint64_t		  marks;   /* sieved */
 	uint64_t		  entries; /* read */
+	uint64_t		  waste;   /* work that filing entries again would have spared */
 	uint64_t		  work;	   /* since the last pause */
 	bool			  ended;   /* by pause */
 };

@@ -25,17 +25,26 @@ typedef struct WaitingPiles
 	const Tree *trees[MAX_WAITING_PILES];
 } WaitingPiles;
 
-/* What stays the same throughout one search of one forest. */
+/* What stays the same throughout one search of one forest, or of one cohort. */
 typedef struct Seeker
 {
 	Search		   *search;
 	const MapQuery *query;
 	const Arena	   *arena;
 	const Sieve	   *sieve;
+	ShellSieve		shell; /* the one of those that suits the forest's marks */
 	WaitingPiles   *piles;
 	unsigned		layout;		/* the optional fields that the forest has */
 	unsigned		fields;		/* those of them that the query reads */
 	bool			uses_reach; /* does an entry's reach add to the radius? */
+
+	/*
+	 * An entry is loose if it can match away from its position: by its figure, or by its
+	 * height.  The rest is for such entries, and changes from one cohort to the next.
+	 */
+	bool   loose;
+	double slack[3]; /* how far away, on each axis */
+	double unit;	 /* of the extents in marks; infinite if they do not hold */
 } Seeker;
 
 /* Pause if enough work has been done.  Returns whether the search goes on. */
@@ -99,6 +108,33 @@ seeker_fill_hit(const Seeker *seeker, const Entry *entry, Hit *hit)
 	hit->null_id = entry->null_id;
 	hit->changed = !(seeker->fields & ENTRY_STAMP) || entry->null_stamp ||
 				   *entry_stamp(entry, seeker->layout) > seeker->query->since;
+}
+
+/* Fill in a hit from an entry that may be loose, and make the exact test. */
+static inline bool
+seeker_matches(const Seeker *seeker, const Entry *entry, Hit *hit)
+{
+	seeker_fill_hit(seeker, entry, hit);
+	if (seeker->fields & ENTRY_HEIGHT)
+		hit->height = *entry_height(entry, seeker->layout);
+	if (seeker->layout & ENTRY_MOTION)
+	{
+		Motion motion = figure_motion(entry_figure(entry, seeker->layout));
+
+		return query_matches_motion(seeker->query, &motion, hit);
+	}
+	if (seeker->layout & ENTRY_SHAPE)
+		return query_matches_shape(seeker->query,
+								   entry_figure(entry, seeker->layout).bytes, hit);
+	return query_matches(seeker->query, hit);
+}
+
+/* Widen a box around what can match to one around the positions of such entries. */
+static inline void
+seeker_add_slack(const Seeker *seeker, GeomBox *box)
+{
+	for (int i = 0; i < 3 && seeker->loose; i++)
+		geom_box_pad_axis(box, i, seeker->slack[i]);
 }
 
 /* The codes of a leaf's marks that a range takes in.  False if it misses the leaf. */
@@ -181,9 +217,25 @@ extern void	  nearest_offer_entries(const Seeker *shared, const ArenaRef *refs,
 									int count);
 extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
 
+/* figures.c */
+extern void figures_search(const Seeker *plain, const Forest *forest, ArenaRef first);
+extern void figures_prefetch(const Seeker *seeker, const ArenaRef *refs, int count);
+extern void figures_set_extents(const Seeker *seeker, const Frame *frame, Shell *shell);
+
 /* unsorted.c */
 extern void unsorted_walk(const Seeker *seeker, const Tree *tree);
 extern void unsorted_defer_pile(const Seeker *seeker, const Tree *pile);
 extern void unsorted_read_piles(const Seeker *seeker, int keep);
+
+/* Start a shell for a grid, with no size yet.  Plain marks need only a part of it. */
+static inline void
+shell_begin(Shell *shell, const Seeker *seeker, const Frame *frame)
+{
+	shell->flat = seeker->query->flat;
+	shell->inner = -1;
+	shell->outer = 0;
+	if (seeker->layout & ENTRY_FIGURE)
+		figures_set_extents(seeker, frame, shell);
+}
 
 #endif /* PLANETREE_SEARCH_PRIVATE_H */

@@ -49,7 +49,35 @@ shell_portable(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
 	return nkept;
 }
 
-const Sieve sieve_portable = {box_portable, shell_portable};
+static int
+loose_portable(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
+			   float *gaps)
+{
+	int nkept = 0;
+
+	for (int i = 0; i < count; i++)
+	{
+		float gap = 0;
+
+		for (int axis = 0; axis < (shell->flat ? 2 : 3); axis++)
+		{
+			uint32_t field = code_axis(marks[i].code, axis);
+			int32_t	 below = shell->centre[axis] - (int32_t) (field | EXTENT_ANY);
+			int32_t	 above = -below - (int32_t) EXTENT_ANY - shell->size[axis];
+			int32_t	 apart = (below > above ? below : above) -
+							shell->extents[axis][field & EXTENT_ANY];
+			float steps = (float) (apart > 0 ? apart : 0);
+
+			gap += steps * steps;
+		}
+		kept[nkept] = marks[i].entry;
+		gaps[nkept] = gap;
+		nkept += (gap > shell->inner) & (gap <= shell->outer);
+	}
+	return nkept;
+}
+
+const Sieve sieve_portable = {box_portable, shell_portable, loose_portable};
 
 #ifdef HAVE_AVX2_SIEVE
 
@@ -121,25 +149,48 @@ squared_steps(__m256i codes, int axis, const Shell *shell)
 	return steps * steps;
 }
 
-AVX2 static int
-shell_avx2(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
-		   float *gaps)
+/* The permutation reads only the low three bits of each lane, which are the extent. */
+AVX2 static inline __m256
+squared_loose_steps(__m256i codes, int axis, const Shell *shell)
 {
-	Shell own = *shell; /* which no store can alias */
-	int	  nkept = 0;
+	__m256i field = _mm256_srli_epi32(codes, (2 - axis) * CODE_FIELD_BITS);
+	__m256i first = field & _mm256_set1_epi32((FRAME_CELL_STEPS - 1) & ~EXTENT_ANY);
+	__m256i below = _mm256_sub_epi32(
+		_mm256_set1_epi32(shell->centre[axis] - (int32_t) EXTENT_ANY), first);
+	__m256i above = _mm256_sub_epi32(
+		first, _mm256_set1_epi32(shell->centre[axis] + shell->size[axis]));
+	__m256i extent = _mm256_permutevar8x32_epi32(
+		_mm256_loadu_si256((const __m256i *) shell->extents[axis]), field);
+	__m256 steps = _mm256_cvtepi32_ps(
+		_mm256_max_epi32(_mm256_sub_epi32(_mm256_max_epi32(below, above), extent),
+						 _mm256_setzero_si256()));
+
+	return steps * steps;
+}
+
+/* The loop of both shell sieves, which differ in how they measure an axis. */
+AVX2 static inline __attribute__((always_inline)) int
+sieve_by_gaps(const Mark *marks, int count, const Shell *restrict shell,
+			  ArenaRef *restrict kept, float *restrict gaps,
+			  __m256 (*squared)(__m256i codes, int axis, const Shell *shell))
+{
+	__m256 inner = _mm256_set1_ps(shell->inner);
+	__m256 outer = _mm256_set1_ps(shell->outer);
+	bool   flat = shell->flat;
+	int	   nkept = 0;
 
 	for (int i = 0; i < count; i += 8)
 	{
 		__m256i	 codes;
 		__m256	 entries;
 		unsigned lanes = load_marks(marks + i, count - i, &codes, &entries);
-		__m256	 gap = squared_steps(codes, 0, &own) + squared_steps(codes, 1, &own);
+		__m256	 gap = squared(codes, 0, shell) + squared(codes, 1, shell);
 
-		if (!own.flat)
-			gap += squared_steps(codes, 2, &own);
-		lanes &= _mm256_movemask_ps(
-			_mm256_and_ps(_mm256_cmp_ps(gap, _mm256_set1_ps(own.inner), _CMP_GT_OQ),
-						  _mm256_cmp_ps(gap, _mm256_set1_ps(own.outer), _CMP_LE_OQ)));
+		if (!flat)
+			gap += squared(codes, 2, shell);
+		lanes &=
+			_mm256_movemask_ps(_mm256_and_ps(_mm256_cmp_ps(gap, inner, _CMP_GT_OQ),
+											 _mm256_cmp_ps(gap, outer, _CMP_LE_OQ)));
 		store_lanes(kept + nkept, entries, lanes);
 		store_lanes(gaps + nkept, gap, lanes);
 		nkept += __builtin_popcount(lanes);
@@ -147,10 +198,24 @@ shell_avx2(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
 	return nkept;
 }
 
+AVX2 static int
+shell_avx2(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
+		   float *gaps)
+{
+	return sieve_by_gaps(marks, count, shell, kept, gaps, squared_steps);
+}
+
+AVX2 static int
+loose_avx2(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
+		   float *gaps)
+{
+	return sieve_by_gaps(marks, count, shell, kept, gaps, squared_loose_steps);
+}
+
 const Sieve *
 sieve_fastest(void)
 {
-	static const Sieve	avx2 = {box_avx2, shell_avx2};
+	static const Sieve	avx2 = {box_avx2, shell_avx2, loose_avx2};
 	static const Sieve *chosen;
 
 	if (chosen != NULL)

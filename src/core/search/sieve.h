@@ -5,7 +5,7 @@
 #ifndef PLANETREE_SIEVE_H
 #define PLANETREE_SIEVE_H
 
-#include "core/trees/tree.h"
+#include "core/trees/cohort.h"
 
 /* A sieve may write this many elements past the last one that it keeps. */
 #define SIEVE_SLACK 8
@@ -20,15 +20,25 @@ typedef struct Shell
 	bool	flat; /* ignore z */
 	float	inner;
 	float	outer;
+
+	/*
+	 * Only for marks with extents (see cohort.h).  Their gap is between two boxes: the one
+	 * from centre up to centre + size, and the one that the mark's extents give.
+	 */
+	int32_t size[3];
+	int32_t extents[3][8]; /* in steps, by axis and by the value in the mark */
 } Shell;
+
+typedef int (*ShellSieve)(const Mark *marks, int count, const Shell *shell,
+						  ArenaRef *kept, float *gaps);
 
 /* Each returns how many marks it kept.  All sieves give the same results. */
 typedef struct Sieve
 {
 	int (*box)(const Mark *marks, int count, uint32_t low, uint32_t high,
 			   ArenaRef *kept);
-	int (*shell)(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
-				 float *gaps);
+	ShellSieve shell;
+	ShellSieve loose; /* for marks with extents */
 } Sieve;
 
 extern const Sieve sieve_portable;

@@ -20,9 +20,16 @@ could_match(const Seeker *seeker, const Tree *tree, double reach)
 	if (tree->kind != TREE_PILE)
 		return true;
 	if (traits.region == REGION_BALL)
-		return query_distance(query, tree->frame.centre) <=
-			   (traits.ranked ? nearest_limit(seeker) : query->radius + reach);
+	{
+		double limit = traits.ranked ? nearest_limit(seeker) : query->radius + reach;
+
+		if (seeker->loose)
+			limit = geom_widen(limit + seeker->slack[0] + seeker->slack[1] +
+							   seeker->slack[2]);
+		return query_distance(query, tree->frame.centre) <= limit;
+	}
 	query_bounds(query, reach, &box);
+	seeker_add_slack(seeker, &box);
 	return geom_box_contains(&box, tree->frame.centre);
 }
 

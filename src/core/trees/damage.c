@@ -41,6 +41,8 @@ damage_description(Damage damage)
 			return "a node's summary leaves out a child";
 		case DAMAGE_LONG_ORDER:
 			return "a leaf's long reaches do not come first";
+		case DAMAGE_SLACK:
+			return "an entry strays farther than its tree allows";
 	}
 	return NULL;
 }
@@ -100,7 +102,7 @@ find_victim(const Forest *forest, Victim *victim)
 /*
  * Damage a sound forest so that validation reports this kind.  False if it has nothing
  * to damage in that way: all kinds need an entry, those of summaries need layers or
- * reach, and two need more than one leaf or mark.  Afterwards, the forest is fit only
+ * reach, that of slack needs figures or heights, and two need more than one leaf or mark.  Afterwards, the forest is fit only
  * to be validated and cleared.
  */
 bool
@@ -118,7 +120,7 @@ forest_damage(Forest *forest, int kind)
 		case DAMAGE_NONE:
 			return false;
 		case DAMAGE_CELL:
-			victim.mark->code ^= 1;
+			victim.mark->code ^= EXTENT_ANY + 1;
 			break;
 		case DAMAGE_BACK_LINK:
 			victim.entry->slot++;
@@ -169,6 +171,15 @@ forest_damage(Forest *forest, int kind)
 				return false;
 			*entry_reach(arena_at(arena, victim.mark[-1].entry), tree->fields) = 0;
 			*entry_reach(victim.entry, tree->fields) = INFINITY;
+			break;
+		case DAMAGE_SLACK:
+			if (tree->fields & ENTRY_FIGURE)
+				tree_cohort(tree_at(arena, nest_top(arena, victim.entry->tree)))
+					->slack[ZONE_EVER][0] = -1;
+			else if (tree->fields & ENTRY_HEIGHT)
+				forest->state->tallest = -1;
+			else
+				return false;
 			break;
 	}
 	return true;

@@ -23,12 +23,13 @@ typedef enum Damage
 	DAMAGE_PLANE,
 	DAMAGE_LEAF_SUMMARY,
 	DAMAGE_NODE_SUMMARY,
-	DAMAGE_LONG_ORDER
+	DAMAGE_LONG_ORDER,
+	DAMAGE_SLACK
 } Damage;
 
 /* The kinds are numbered from 0 up to this. */
-#define FOREST_DAMAGE_KINDS 15
-_Static_assert(FOREST_DAMAGE_KINDS == DAMAGE_LONG_ORDER + 1, "a kind is not counted");
+#define FOREST_DAMAGE_KINDS 16
+_Static_assert(FOREST_DAMAGE_KINDS == DAMAGE_SLACK + 1, "a kind is not counted");
 
 extern const char *damage_description(Damage damage);
 

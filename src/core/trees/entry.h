@@ -4,7 +4,8 @@
  *
  * An entry is one cache line, followed by those optional fields that its forest
  * has, packed in the order of their bits.  The set of fields is thus the whole
- * layout, and a forest pays only for the fields that it uses.
+ * layout, and a forest pays only for the fields that it uses.  In a forest of motions or
+ * shapes, each entry's figure comes last, so those entries vary in size.
  *
  * To add a field, give it a bit, a term in entry_size() and an accessor here, and a
  * member in ForestRow, which forest_put() and forest_copy_row() must copy.
@@ -14,11 +15,18 @@
 
 #include "core/base/arena.h"
 #include "core/base/contract.h"
+#include "core/geom/motion.h"
 
 /* The optional fields.  The size of each is a multiple of 8. */
 #define ENTRY_LAYERS 0x01
 #define ENTRY_REACH 0x02
 #define ENTRY_STAMP 0x04
+#define ENTRY_HEIGHT 0x08
+
+/* A forest has at most one of these.  Its entries' pos is then their anchor. */
+#define ENTRY_MOTION 0x10
+#define ENTRY_SHAPE 0x20
+#define ENTRY_FIGURE (ENTRY_MOTION | ENTRY_SHAPE)
 
 /*
  * Leaves and trees change around an entry without moving it, but compaction does
@@ -38,17 +46,34 @@ typedef struct Entry
 	uint16_t offset;
 	bool	 null_id : 1;
 	bool	 null_stamp : 1;
-	ArenaRef tree; /* the one that holds its mark */
-	uint32_t slot; /* where that mark is; see entry_index() and entry_leaf() */
+	uint8_t	 brief : 2; /* see figure_brief() */
+	ArenaRef tree;		/* the one that holds its mark */
+	uint32_t slot;		/* where that mark is; see entry_index() and entry_leaf() */
 } Entry;
 
-/* The size of an entry that has these optional fields. */
+/* What a row has in place of a point: the points of a motion, or a Shape. */
+typedef struct Figure
+{
+	const void *bytes;
+	uint32_t	size;
+	int32_t		loop; /* as in Motion; MOTION_NO_LOOP for a shape */
+} Figure;
+
+/* What precedes the bytes of a figure in an entry, unless it is brief. */
+typedef struct FigureHeader
+{
+	uint32_t size;
+	int32_t	 loop;
+} FigureHeader;
+
+/* The size of an entry that has these optional fields, without its figure. */
 static inline size_t
 entry_size(unsigned fields)
 {
 	return sizeof(Entry) + (fields & ENTRY_LAYERS ? sizeof(uint64_t) : 0) +
 		   (fields & ENTRY_REACH ? sizeof(double) : 0) +
-		   (fields & ENTRY_STAMP ? sizeof(int64_t) : 0);
+		   (fields & ENTRY_STAMP ? sizeof(int64_t) : 0) +
+		   (fields & ENTRY_HEIGHT ? sizeof(double) : 0);
 }
 
 /* The address of one field, in an entry of a forest that has these fields. */
@@ -76,6 +101,51 @@ static inline int64_t *
 entry_stamp(const Entry *entry, unsigned fields)
 {
 	return entry_field(entry, fields, ENTRY_STAMP);
+}
+
+/* A height is neither negative nor NaN. */
+static inline double *
+entry_height(const Entry *entry, unsigned fields)
+{
+	return entry_field(entry, fields, ENTRY_HEIGHT);
+}
+
+/*
+ * The number of points of a motion that has one or two and no loop, and otherwise 0.  Such
+ * a brief figure has no header, so that an entry with one leg is two cache lines.
+ */
+static inline unsigned
+figure_brief(Figure figure, unsigned fields)
+{
+	return (fields & ENTRY_MOTION) && figure.loop == MOTION_NO_LOOP &&
+				   figure.size <= 2 * sizeof(Waypoint)
+			   ? figure.size / sizeof(Waypoint)
+			   : 0;
+}
+
+/* What a figure adds to the size of its entry. */
+static inline size_t
+figure_room(Figure figure, unsigned fields)
+{
+	return figure.size + (figure_brief(figure, fields) == 0 ? sizeof(FigureHeader) : 0);
+}
+
+static inline Motion
+figure_motion(Figure figure)
+{
+	return (Motion){figure.bytes, (int) (figure.size / sizeof(Waypoint)), figure.loop};
+}
+
+/* An entry's figure, whose bytes are those in the entry. */
+static inline Figure
+entry_figure(const Entry *entry, unsigned fields)
+{
+	const FigureHeader *header = entry_field(entry, fields, fields & ENTRY_FIGURE);
+
+	if (entry->brief != 0)
+		return (Figure){header, entry->brief * (uint32_t) sizeof(Waypoint),
+						MOTION_NO_LOOP};
+	return (Figure){header + 1, header->size, header->loop};
 }
 
 /* The TID as one number, which sorts in table order. */

@@ -54,7 +54,10 @@ forest_clear(Forest *forest)
 	CORE_ASSERT(cleared);
 }
 
-/* Copy an entry out of the forest.  Fields that the forest lacks become 0. */
+/*
+ * Copy an entry out of the forest.  Fields that the forest lacks become 0.  The bytes of
+ * its figure stay where they are.
+ */
 void
 forest_copy_row(const Forest *forest, const Entry *entry, ForestRow *row)
 {
@@ -64,6 +67,8 @@ forest_copy_row(const Forest *forest, const Entry *entry, ForestRow *row)
 	row->layers = fields & ENTRY_LAYERS ? *entry_layers(entry, fields) : 0;
 	row->reach = fields & ENTRY_REACH ? *entry_reach(entry, fields) : 0;
 	row->stamp = fields & ENTRY_STAMP ? *entry_stamp(entry, fields) : 0;
+	row->height = fields & ENTRY_HEIGHT ? *entry_height(entry, fields) : 0;
+	row->figure = fields & ENTRY_FIGURE ? entry_figure(entry, fields) : (Figure){0};
 	row->plane =
 		forest_plane_at(forest, tree_at(&forest->arena, entry->tree)->plane)->name;
 }
@@ -78,6 +83,25 @@ fill_entry(Entry *entry, unsigned fields, const ForestRow *row)
 		*entry_reach(entry, fields) = row->reach;
 	if (fields & ENTRY_STAMP)
 		*entry_stamp(entry, fields) = row->stamp;
+	if (fields & ENTRY_HEIGHT)
+		*entry_height(entry, fields) = row->height;
+	if (fields & ENTRY_FIGURE)
+	{
+		FigureHeader *header = entry_field(entry, fields, fields & ENTRY_FIGURE);
+
+		entry->brief = figure_brief(row->figure, fields);
+		if (entry->brief == 0)
+			*header++ = (FigureHeader){row->figure.size, row->figure.loop};
+		memcpy(header, row->figure.bytes, row->figure.size);
+	}
+}
+
+/* What a figure costs its plane, beyond the entry that it is in. */
+static size_t
+figure_charge(Figure figure, unsigned fields)
+{
+	return arena_round(entry_size(fields) + figure_room(figure, fields)) -
+		   arena_round(entry_size(fields));
 }
 
 /* Count an addition or a removal against a tree, and those that it is nested in. */
@@ -103,7 +127,11 @@ static inline void
 delete_entry(Forest *forest, ArenaRef ref, NodeName leaf)
 {
 	const Entry *entry = arena_at(&forest->arena, ref);
+	unsigned	 fields = forest->state->fields;
 
+	if (fields & ENTRY_FIGURE)
+		forest_plane_at(forest, tree_at(&forest->arena, entry->tree)->plane)
+			->tree_bytes -= figure_charge(entry_figure(entry, fields), fields);
 	nest_unfile(forest, entry->tree, leaf, entry_index(entry));
 	count_change(forest, entry->tree);
 	arena_free(&forest->arena, ref);
@@ -119,6 +147,8 @@ forest_put(Forest *forest, const ForestRow *row)
 	TidArray	*entries =
 		tid_reserve(arena, &state->tids, row->entry.block, row->entry.offset);
 	ArenaRef  plane = plane_find(forest, &row->plane);
+	bool	  has_figure = (state->fields & ENTRY_FIGURE) != 0;
+	Filing	  filing;
 	ArenaRef  ref;
 	ArenaRef *slot;
 	Entry	 *entry;
@@ -126,15 +156,18 @@ forest_put(Forest *forest, const ForestRow *row)
 	state->version++;
 	if (entries != NULL && plane == ARENA_NULL)
 		plane = plane_create(forest, &row->plane, row->entry.pos);
-	if (entries == NULL || plane == ARENA_NULL)
+	if (entries == NULL || plane == ARENA_NULL ||
+		(has_figure && !cohort_choose(forest, plane, row->figure, &filing)))
 		return false;
 
-	ref = arena_alloc(arena, entry_size(state->fields));
+	ref = arena_alloc(arena,
+					  entry_size(state->fields) +
+						  (has_figure ? figure_room(row->figure, state->fields) : 0));
 	if (ref == ARENA_NULL)
 		return false;
 	entry = arena_at(arena, ref);
 	fill_entry(entry, state->fields, row);
-	if (!nest_file(forest, plane, ref))
+	if (!nest_file(forest, plane, ref, has_figure ? &filing : NULL))
 	{
 		arena_free(arena, ref);
 		return false;
@@ -142,6 +175,11 @@ forest_put(Forest *forest, const ForestRow *row)
 	count_change(forest, entry->tree);
 	state->count++;
 	state->recent_plane = plane;
+	if (state->fields & ENTRY_HEIGHT)
+		state->tallest = greater(state->tallest, row->height);
+	if (has_figure)
+		forest_plane_at(forest, plane)->tree_bytes +=
+			figure_charge(row->figure, state->fields);
 
 	slot = tid_slot(arena, entries, entry->offset);
 	if (*slot == ARENA_NULL)
@@ -161,6 +199,7 @@ void
 forest_prefetch(const Forest *forest, const ForestRow *const *rows, int count)
 {
 	Arrival	 arrivals[FOREST_BATCH];
+	Filing	 filings[FOREST_BATCH];
 	ArenaRef plane = ARENA_NULL;
 
 	CORE_ASSERT(count <= FOREST_BATCH);
@@ -171,6 +210,12 @@ forest_prefetch(const Forest *forest, const ForestRow *const *rows, int count)
 		arrivals[i] = (Arrival){
 			rows[i]->entry.pos,
 			plane != ARENA_NULL ? forest_plane_at(forest, plane)->trees : ARENA_NULL};
+		if ((forest->state->fields & ENTRY_FIGURE) && plane != ARENA_NULL)
+			arrivals[i] =
+				(Arrival){filings[i].anchor,
+						  cohort_foresee(forest, plane, rows[i]->figure, &filings[i])
+							  ? filings[i].tree
+							  : ARENA_NULL};
 	}
 	nest_prefetch(&forest->arena, arrivals, count);
 }

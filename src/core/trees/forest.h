@@ -68,13 +68,15 @@ typedef struct ForestState
 	ArenaRef  planes;		/* the list of them all */
 	ArenaRef  recent_plane; /* the last one written to, which saves a lookup */
 	uint32_t  nplanes;
-	uint64_t  serial; /* of the newest tree */
+	uint64_t  serial;  /* of the newest tree */
+	double	  tallest; /* no entry has had a greater height */
 
 	/* For forest_tend(). */
-	ArenaRef   due;	   /* trees to review or drain, newest first */
-	ArenaRef   vacant; /* trees to free */
-	int64_t	   rest;   /* changes until postponed tending resumes */
-	uint64_t   random; /* for sampling */
+	ArenaRef   due;		 /* trees to review or drain, newest first */
+	ArenaRef   vacant;	 /* trees to free */
+	ArenaRef   wasteful; /* a cohort to review; searches set it, under a shared lock */
+	int64_t	   rest;	 /* changes until postponed tending resumes */
+	uint64_t   random;	 /* for sampling */
 	Compaction compaction;
 
 	ArenaState arena; /* must be last */
@@ -90,10 +92,12 @@ typedef struct Forest
 /* A row outside the forest.  Optional fields that the forest lacks are ignored. */
 typedef struct ForestRow
 {
-	Entry	  entry; /* but for tree and slot */
-	uint64_t  layers;
-	double	  reach; /* not negative, not NaN */
-	int64_t	  stamp;
+	Entry	 entry; /* but for tree and slot; with a figure, pos is any point near it */
+	uint64_t layers;
+	double	 reach; /* not negative, not NaN */
+	int64_t	 stamp;
+	double	 height; /* not negative, not NaN */
+	Figure	 figure; /* its bytes belong to whoever filled in the row */
 	PlaneName plane;
 } ForestRow;
 

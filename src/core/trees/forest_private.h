@@ -5,7 +5,7 @@
 #ifndef PLANETREE_FOREST_PRIVATE_H
 #define PLANETREE_FOREST_PRIVATE_H
 
-#include "core/trees/forest.h"
+#include "core/trees/cohort.h"
 
 /*
  * A plane is a name and a list of trees, of which at least one is not draining.  Only
@@ -18,7 +18,7 @@ typedef struct Plane
 	ArenaRef  next_alike; /* another whose name has the same hash */
 	ArenaRef  next;		  /* among all planes */
 	ArenaRef  prev;
-	size_t	  tree_bytes; /* of its trees, their nodes and their marks */
+	size_t	  tree_bytes; /* of its trees, with their nodes, marks and figures */
 	PlaneName name;
 } Plane;
 
@@ -30,7 +30,10 @@ typedef struct TreeSite
 	NodeName leaf;
 } TreeSite;
 
-/* An item on its way down, and the first of the trees that it has come to. */
+/*
+ * An item on its way down, and the first of the trees that it has come to.  An entry with
+ * a figure starts at the very tree that its filing names.
+ */
 typedef struct Arrival
 {
 	const double *pos;
@@ -44,6 +47,27 @@ static inline Plane *
 forest_plane_at(const Forest *forest, ArenaRef ref)
 {
 	return arena_at(&forest->arena, ref);
+}
+
+static inline PlanePace *
+plane_pace(const Plane *plane)
+{
+	return (PlanePace *) (plane + 1);
+}
+
+static inline size_t
+plane_size(unsigned fields)
+{
+	return sizeof(Plane) + (fields & ENTRY_FIGURE ? sizeof(PlanePace) : 0);
+}
+
+/* The plane's own tree that a tree is, or is nested in. */
+static inline ArenaRef
+nest_top(const Arena *arena, ArenaRef ref)
+{
+	while (tree_at(arena, ref)->parent != ARENA_NULL)
+		ref = tree_at(arena, ref)->parent;
+	return ref;
 }
 
 static inline TreeSite
@@ -80,7 +104,8 @@ extern ArenaRef *nest_list(const Forest *forest, TreeSite site);
 extern ArenaRef	 nest_create(Forest *forest, TreeSite site, TreeKind kind,
 							 const Frame *frame);
 extern void		 nest_destroy(Forest *forest, ArenaRef ref);
-extern bool		 nest_file(Forest *forest, ArenaRef plane, ArenaRef ref);
+extern bool		 nest_file(Forest *forest, ArenaRef plane, ArenaRef ref,
+						   const Filing *filing);
 extern void nest_unfile(Forest *forest, ArenaRef ref, NodeName leaf, uint32_t index);
 extern void nest_prefetch(const Arena *arena, Arrival *arrivals, int count);
 

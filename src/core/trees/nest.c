@@ -30,16 +30,19 @@ nest_list(const Forest *forest, TreeSite site)
 
 /*
  * Add an empty tree to the end of a site's list, or return ARENA_NULL for lack of room.
- * A leaf gets its first one only when it is full, and so has the room for the link.
+ * A leaf gets its first one only when it is full, and so has the room for the link.  If the
+ * tree holds a cohort, the caller starts that.
  */
 ArenaRef
 nest_create(Forest *forest, TreeSite site, TreeKind kind, const Frame *frame)
 {
 	ForestState *state = forest->state;
 	Arena		*arena = &forest->arena;
-	ArenaRef	 ref = arena_alloc(arena, sizeof(Tree));
-	ArenaRef	*link;
-	Tree		*tree;
+	bool	  has_cohort = (state->fields & ENTRY_FIGURE) && site.parent == ARENA_NULL;
+	size_t	  size = sizeof(Tree) + (has_cohort ? sizeof(Cohort) : 0);
+	ArenaRef  ref = arena_alloc(arena, size);
+	ArenaRef *link;
+	Tree	 *tree;
 
 	if (ref == ARENA_NULL)
 		return ARENA_NULL;
@@ -57,7 +60,7 @@ nest_create(Forest *forest, TreeSite site, TreeKind kind, const Frame *frame)
 		.serial = ++state->serial,
 		.reviewed = MIN_CROWD / 2,
 		.countdown = site.parent != ARENA_NULL || state->loading ? 0 : MIN_CROWD};
-	forest_plane_at(forest, site.plane)->tree_bytes += arena_round(sizeof(Tree));
+	forest_plane_at(forest, site.plane)->tree_bytes += arena_round(size);
 
 	if (site.parent != ARENA_NULL)
 	{
@@ -100,6 +103,8 @@ nest_destroy(Forest *forest, ArenaRef ref)
 		link = &tree_at(arena, *link)->next;
 	*link = tree->next;
 	tend_enqueue(forest, ref, QUEUE_NONE);
+	if (forest->state->wasteful == ref)
+		forest->state->wasteful = ARENA_NULL;
 	if (tree->survey != ARENA_NULL)
 		arena_free(arena, tree->survey);
 
@@ -168,22 +173,27 @@ note_gain(const Forest *forest, ArenaRef ref, Tree *tree, const Entry *entry)
 }
 
 /*
- * Give an entry a mark in a plane, and set its tree and slot.  False, with no change to
- * the entry, if there is no room.
+ * Give an entry a mark in a plane, and set its tree and slot.  One with a figure needs a
+ * filing, whose anchor becomes its position.  False, with no change to the entry, if there
+ * is no room.
  */
 bool
-nest_file(Forest *forest, ArenaRef plane, ArenaRef ref)
+nest_file(Forest *forest, ArenaRef plane, ArenaRef ref, const Filing *filing)
 {
-	Arena	 *arena = &forest->arena;
-	Entry	 *entry = arena_at(arena, ref);
-	ArenaRef  chosen = forest_plane_at(forest, plane)->trees;
-	Tree	 *tree = choose_tree(arena, &chosen, entry->pos);
+	Arena		 *arena = &forest->arena;
+	Entry		 *entry = arena_at(arena, ref);
+	const double *pos = filing != NULL ? filing->anchor : entry->pos;
+	ArenaRef	  chosen =
+		 filing != NULL ? filing->tree : forest_plane_at(forest, plane)->trees;
+	Tree *tree =
+		filing != NULL ? tree_at(arena, chosen) : choose_tree(arena, &chosen, pos);
 	TreeNode *leaf;
 	TreeSpot  spot;
 	size_t	  live_bytes;
 	bool	  inserted;
 
-	CORE_ASSERT(tree != NULL);
+	CORE_ASSERT(tree != NULL &&
+				(filing != NULL) == ((tree->fields & ENTRY_FIGURE) != 0));
 	for (;;)
 	{
 		ArenaRef nested;
@@ -194,12 +204,14 @@ nest_file(Forest *forest, ArenaRef plane, ArenaRef ref)
 			leaf = tree_open_leaf(arena, tree, &spot);
 			break;
 		}
-		spot = grid_spot(tree, entry->pos);
+		spot = grid_spot(tree, pos);
+		if (filing != NULL)
+			spot.code = (spot.code & ~CODE_EXTENTS) | filing->extents;
 		leaf = tree_find(arena, tree, spot.leaf);
 		if (leaf == NULL)
 			break;
 		nested = leaf_nests(arena, leaf);
-		nest = choose_tree(arena, &nested, entry->pos);
+		nest = choose_tree(arena, &nested, pos);
 		if (nest == NULL)
 		{
 			if (leaf->u.leaf.count < LEAF_MAX_MARKS)
@@ -219,6 +231,8 @@ nest_file(Forest *forest, ArenaRef plane, ArenaRef ref)
 	plane_charge(forest, plane, live_bytes);
 	if (inserted)
 	{
+		if (filing != NULL)
+			memcpy(entry->pos, filing->anchor, sizeof(entry->pos));
 		entry->tree = chosen;
 		note_gain(forest, chosen, tree, entry);
 	}
@@ -279,8 +293,12 @@ nest_prefetch(const Arena *arena, Arrival *arrivals, int count)
 
 		for (int i = 0; i < count; i++)
 		{
-			const Tree *tree = choose_tree(arena, &arrivals[i].trees, arrivals[i].pos);
+			const Tree *tree = arrivals[i].trees != ARENA_NULL
+								   ? tree_at(arena, arrivals[i].trees)
+								   : NULL;
 
+			if (tree != NULL && (tree->depth > 0 || !(tree->fields & ENTRY_FIGURE)))
+				tree = choose_tree(arena, &arrivals[i].trees, arrivals[i].pos);
 			if (tree == NULL || tree->kind != TREE_GRID)
 				continue;
 			trees[found] = tree;

@@ -45,14 +45,21 @@ plane_look_up(const Forest *forest, const PlaneName *name)
 	return ref;
 }
 
-/* The tree whose frame is shown as the plane's. */
+/* The tree whose frame is shown as the plane's: the largest that is not draining. */
 const Tree *
 plane_main_tree(const Forest *forest, const Plane *plane)
 {
 	const Tree *tree = tree_at(&forest->arena, plane->trees);
 
-	while (tree->draining)
-		tree = tree_at(&forest->arena, tree->next);
+	for (ArenaRef ref = tree->next; ref != ARENA_NULL;
+		 ref = tree_at(&forest->arena, ref)->next)
+	{
+		const Tree *other = tree_at(&forest->arena, ref);
+
+		if (tree->draining || (!other->draining && other->total > tree->total))
+			tree = other;
+	}
+	CORE_ASSERT(!tree->draining);
 	return tree;
 }
 
@@ -75,14 +82,20 @@ plane_count(const Forest *forest, const Plane *plane)
 static ArenaRef
 create_first_tree(Forest *forest, ArenaRef plane, const double pos[3])
 {
-	Frame frame = {{0, 0, 0}, forest->state->fixed_extent};
+	Frame	 frame = {{0, 0, 0}, forest->state->fixed_extent};
+	TreeKind kind = frame.extent != 0 ? TREE_GRID : TREE_BIN;
+	ArenaRef ref;
 
-	if (frame.extent != 0)
-		return nest_create(forest, (TreeSite){.plane = plane}, TREE_GRID, &frame);
-	frame.extent = FRAME_DEFAULT_EXTENT;
-	for (int i = 0; i < 3; i++)
-		frame.centre[i] = pos[i] - frame.extent / (2 * FRAME_HALF_CELLS);
-	return nest_create(forest, (TreeSite){.plane = plane}, TREE_BIN, &frame);
+	if (kind == TREE_BIN)
+	{
+		frame.extent = FRAME_DEFAULT_EXTENT;
+		for (int i = 0; i < 3; i++)
+			frame.centre[i] = pos[i] - frame.extent / (2 * FRAME_HALF_CELLS);
+	}
+	ref = nest_create(forest, (TreeSite){.plane = plane}, kind, &frame);
+	if (ref != ARENA_NULL && (forest->state->fields & ENTRY_FIGURE))
+		pace_start(forest, tree_at(&forest->arena, ref));
+	return ref;
 }
 
 /*
@@ -96,7 +109,7 @@ plane_create(Forest *forest, const PlaneName *name, const double pos[3])
 	Arena		*arena = &forest->arena;
 	NodeName	 key = key_of(name);
 	TreeNode	*node = table_find(arena, &state->names, key);
-	ArenaRef	 ref = arena_alloc_zero(arena, sizeof(Plane));
+	ArenaRef	 ref = arena_alloc_zero(arena, plane_size(state->fields));
 	Plane		*plane;
 
 	if (ref == ARENA_NULL)
@@ -303,7 +316,7 @@ forest_next_plane(const Forest *forest, PlaneListing *listing, PlaneFacts *facts
 	facts->name = plane->name;
 	facts->frame = plane_main_tree(forest, plane)->frame;
 	facts->count = plane_count(forest, plane);
-	facts->bytes = arena_round(sizeof(Plane)) + plane->tree_bytes +
+	facts->bytes = arena_round(plane_size(forest->state->fields)) + plane->tree_bytes +
 				   facts->count * arena_round(entry_size(forest->state->fields));
 	return true;
 }

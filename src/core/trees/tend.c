@@ -81,6 +81,38 @@ schedule_review(Tree *tree, uint32_t total)
 	tree->countdown = total > MIN_CROWD ? total : MIN_CROWD;
 }
 
+/*
+ * Decide where some entries with figures go, and return for how many the budget allows.
+ * They change cohorts and anchors only when they leave the plane's own tree.  Returns 0 if
+ * there is no room.
+ */
+static int
+choose_filings(Forest *forest, ArenaRef ref, const ArenaRef *refs, int count,
+			   Filing *filings, int64_t *budget)
+{
+	unsigned	fields = forest->state->fields;
+	const Tree *top = tree_at(&forest->arena, nest_top(&forest->arena, ref));
+	int64_t		extra = 0;
+	int			chosen = 0;
+
+	for (int i = 0; i < count; i++)
+		__builtin_prefetch((char *) arena_at(&forest->arena, refs[i]) +
+						   entry_size(fields));
+	for (; chosen < count && extra < FOREST_BATCH; chosen++)
+	{
+		const Entry *entry = arena_at(&forest->arena, refs[chosen]);
+		Figure		 figure = entry_figure(entry, fields);
+
+		if (!top->draining)
+			cohort_keep(forest, entry, &filings[chosen]);
+		else if (!cohort_choose(forest, top->plane, figure, &filings[chosen]))
+			break;
+		extra += figure_effort(fields, figure) - 1;
+	}
+	*budget -= extra;
+	return chosen;
+}
+
 /* File again a batch from the end of a leaf's marks.  False if there is no room. */
 static bool
 refile_marks(Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *budget)
@@ -92,6 +124,8 @@ refile_marks(Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *budget
 	int		 count = last < FOREST_BATCH ? (int) last + 1 : FOREST_BATCH;
 	ArenaRef refs[FOREST_BATCH];
 	Arrival	 arrivals[FOREST_BATCH];
+	bool	 has_figures = (forest->state->fields & ENTRY_FIGURE) != 0;
+	Filing	 filings[FOREST_BATCH];
 
 	CORE_ASSERT(leaf->u.leaf.count > 0);
 	for (int i = 0; i < count; i++)
@@ -103,13 +137,21 @@ refile_marks(Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *budget
 		__builtin_prefetch(entry, 1);
 		arrivals[i] = (Arrival){entry->pos, forest_plane_at(forest, plane)->trees};
 	}
+	if (has_figures)
+	{
+		count = choose_filings(forest, ref, refs, count, filings, budget);
+		if (count == 0)
+			return false;
+		for (int i = 0; i < count; i++)
+			arrivals[i] = (Arrival){filings[i].anchor, filings[i].tree};
+	}
 	if (count > 1)
 		nest_prefetch(arena, arrivals, count);
 
 	/* Removing a leaf's last mark moves no other. */
 	for (int i = 0; i < count; i++)
 	{
-		if (!nest_file(forest, plane, refs[i]))
+		if (!nest_file(forest, plane, refs[i], has_figures ? &filings[i] : NULL))
 			return false;
 		CORE_ASSERT(((Entry *) arena_at(arena, refs[i]))->tree != ref);
 		nest_unfile(forest, ref, name, last - i);
@@ -170,7 +212,7 @@ has_draining_ancestor(const Arena *arena, const Tree *tree)
 	return false;
 }
 
-/* Put a new tree beside one, which starts to drain.  False if there is no room. */
+/* Put a tree with a new frame beside one, which starts to drain.  False if there is no room. */
 static bool
 replace_tree(Forest *forest, Tree *tree, TreeKind kind, const Frame *frame)
 {
@@ -178,8 +220,44 @@ replace_tree(Forest *forest, Tree *tree, TreeKind kind, const Frame *frame)
 
 	if (successor == ARENA_NULL)
 		return false;
+	if ((tree->fields & ENTRY_FIGURE) && tree->depth == 0)
+		pace_pass_on(forest, tree, tree_at(&forest->arena, successor));
 	schedule_review(tree_at(&forest->arena, successor), tree->total);
 	tree->draining = true;
+	return true;
+}
+
+/*
+ * Give the cohort that searches complain of a new tree, if another plan would be better.
+ * False if there is no room.
+ */
+static bool
+review_cohort(Forest *forest)
+{
+	Tree	  *tree = tree_at(&forest->arena, forest->state->wasteful);
+	CohortPlan plan;
+
+	if (pace_review(forest, tree, &plan))
+	{
+		ArenaRef ref = nest_create(forest, tree_site(tree), TREE_GRID, &tree->frame);
+		Tree	*successor;
+
+		if (ref == ARENA_NULL)
+			return false;
+		successor = tree_at(&forest->arena, ref);
+		cohort_start(successor, &plan);
+
+		/* Rows can move out of a frame with no write, so every fourth plan reviews it. */
+		successor->reviewed = tree->reviewed;
+		successor->countdown = tree->countdown > tree->total / 4
+								   ? tree->countdown - tree->total / 4 - 1
+								   : 0;
+		tree->draining = true;
+	}
+
+	/* With no writes, nothing else would end a postponement. */
+	forest_resume_tending(forest);
+	forest->state->wasteful = ARENA_NULL;
 	return true;
 }
 
@@ -338,6 +416,8 @@ forest_tend(Forest *forest, int64_t budget)
 	if (!forest_needs_tending(state))
 		return true;
 	state->version++;
+	if (state->wasteful != ARENA_NULL && !review_cohort(forest))
+		return false;
 	while (budget > 0)
 	{
 		if (state->vacant != ARENA_NULL)
@@ -360,9 +440,10 @@ forest_tend(Forest *forest, int64_t budget)
 bool
 forest_needs_tending(const ForestState *state)
 {
-	return !state->loading && (state->vacant != ARENA_NULL ||
-							   (state->rest == 0 && (state->due != ARENA_NULL ||
-													 compaction_is_due(state))));
+	return !state->loading &&
+		   (state->vacant != ARENA_NULL || state->wasteful != ARENA_NULL ||
+			(state->rest == 0 &&
+			 (state->due != ARENA_NULL || compaction_is_due(state))));
 }
 
 /*
@@ -373,6 +454,7 @@ void
 forest_postpone_tending(Forest *forest)
 {
 	forest->state->rest = (int64_t) (forest->state->count / 8) + 1024;
+	forest->state->wasteful = ARENA_NULL;
 }
 
 /* End a postponement early. */

@@ -78,7 +78,9 @@ is_well_placed(const Tree *tree, const TreeNode *leaf, const Mark *mark,
 		return mark->code == 0 &&
 			   (tree->kind == TREE_BIN || tree_is_pile_at(tree, entry->pos));
 	spot = grid_spot(tree, entry->pos);
-	return spot.leaf == leaf->name && spot.code == mark->code;
+	return spot.leaf == leaf->name &&
+		   ((spot.code ^ mark->code) &
+			~(tree->fields & ENTRY_FIGURE ? CODE_EXTENTS : 0)) == 0;
 }
 
 /* Would a search for an entry come down through each tree that its own is nested in? */
@@ -96,11 +98,29 @@ is_well_nested(const Arena *arena, const Tree *tree, const Entry *entry)
 	return true;
 }
 
+/* Is all of an entry there, and does its figure keep within itself? */
+static bool
+entry_is_readable(const Arena *arena, ArenaRef ref, unsigned fields)
+{
+	Figure figure;
+	Motion motion;
+
+	if (!(fields & ENTRY_FIGURE))
+		return arena_holds(arena, ref, entry_size(fields));
+	if (!arena_holds(arena, ref, entry_size(fields) + sizeof(FigureHeader)))
+		return false;
+	figure = entry_figure(arena_at(arena, ref), fields);
+	motion = figure_motion(figure);
+	return arena_holds(arena, ref, entry_size(fields) + figure_room(figure, fields)) &&
+		   motion.count > 0 && motion.loop >= MOTION_NO_LOOP &&
+		   motion.loop < motion.count;
+}
+
 /*
  * Check that each mark of a leaf agrees with its entry, and is covered by the summary.
  */
 static Damage
-check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf)
+check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *budget)
 {
 	const Arena *arena = &forest->arena;
 	const Tree	*tree = tree_at(arena, ref);
@@ -109,7 +129,7 @@ check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf)
 
 	for (uint32_t i = 0; i < leaf->u.leaf.count; i++)
 	{
-		if (!arena_holds(arena, marks[i].entry, entry_size(tree->fields)))
+		if (!entry_is_readable(arena, marks[i].entry, tree->fields))
 			return DAMAGE_LINK;
 		__builtin_prefetch(arena_at(arena, marks[i].entry));
 	}
@@ -134,6 +154,15 @@ check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf)
 		if (tree->table.summarized &&
 			!summary_covers(leaf, part.layers, part.reach, !is_long))
 			return DAMAGE_LEAF_SUMMARY;
+		if ((tree->fields & ENTRY_HEIGHT) &&
+			!(*entry_height(entry, tree->fields) <= forest->state->tallest))
+			return DAMAGE_SLACK;
+		if (tree->fields & ENTRY_FIGURE)
+		{
+			*budget -= figure_effort(tree->fields, entry_figure(entry, tree->fields));
+			if (!cohort_covers(forest, entry, &marks[i]))
+				return DAMAGE_SLACK;
+		}
 	}
 	return DAMAGE_NONE;
 }
@@ -187,9 +216,10 @@ check_node(Tourist *tourist, ArenaRef ref, TreeNode *node)
 	{
 		tally->entries += node->u.leaf.count;
 		tourist->budget -= node->u.leaf.count;
-		tourist->damage = bounds_hold(tree, node->name)
-							  ? check_marks(validator->forest, ref, node)
-							  : DAMAGE_BOUNDS;
+		tourist->damage =
+			bounds_hold(tree, node->name)
+				? check_marks(validator->forest, ref, node, &tourist->budget)
+				: DAMAGE_BOUNDS;
 	}
 	if (tourist->damage == DAMAGE_NONE)
 		tourist->damage = check_upward(tourist->arena, tree, node);

@@ -1,0 +1,165 @@
+/*
+ * figures.c
+ *		Search the cohorts of a plane whose entries are motions or shapes.
+ *
+ * Each cohort is searched as any tree is, but with its slack for the query's time.  What
+ * that slack cost is reported, which is how the forest learns to file entries again.
+ */
+#include "core/search/search_private.h"
+
+/* Sieving this many marks costs as much as reading one entry. */
+#define MARKS_PER_ENTRY 16
+
+/* Settled entries are worth filing again only if a search wastes more than this. */
+#define SETTLED_WASTE_RATIO 4
+#define SETTLED_WASTE_FLOOR 128
+
+/* The cache lines that are fetched ahead, of an entry with a long figure. */
+#define PREFETCH_LINES 8
+
+/* Start reading some entries, and the start of their figures. */
+void
+figures_prefetch(const Seeker *seeker, const ArenaRef *refs, int count)
+{
+	size_t size = entry_size(seeker->layout);
+	size_t head = size + (seeker->layout & ENTRY_FIGURE ? 2 * sizeof(Waypoint) : 0);
+
+	for (int i = 0; i < count; i++)
+	{
+		const char *entry = arena_at(seeker->arena, refs[i]);
+
+		__builtin_prefetch(entry);
+		__builtin_prefetch(entry + head - 1);
+		if (head > 128)
+			__builtin_prefetch(entry + 64);
+	}
+	for (int i = 0; i < count && (seeker->layout & ENTRY_FIGURE); i++)
+	{
+		const Entry *entry = arena_at(seeker->arena, refs[i]);
+		size_t		 end;
+
+		if (entry->brief != 0)
+			continue;
+		end = size + figure_room(entry_figure(entry, seeker->layout), seeker->layout);
+		for (size_t line = 2; line < PREFETCH_LINES && 64 * line < end + 32; line++)
+			__builtin_prefetch((const char *) entry + 64 * line);
+	}
+}
+
+/* The width of the query's region, to set beside the slack. */
+static double
+region_width(const Seeker *seeker, const Tree *tree, Zone zone)
+{
+	const MapQuery *query = seeker->query;
+	GeomBox			box;
+
+	if (query_traits(query).ranked)
+		return 2 * nearest_limit(seeker);
+
+	/* Even with no slack, a thin sweep reads much of each cell that it crosses. */
+	if (query_traits(query).region == REGION_CAPSULE)
+		return 2 * query->radius +
+			   (zone == ZONE_WINDOW ? tree->frame.extent / FRAME_HALF_CELLS / 2 : 0);
+	query_bounds(query, 0, &box);
+	return lesser(box.hi[0] - box.lo[0], box.hi[1] - box.lo[1]);
+}
+
+/* Judge by areas how much of the work on a cohort was due to its slack, and report that. */
+static void
+report_waste(const Seeker *seeker, const Forest *forest, ArenaRef ref, Zone zone,
+			 double work, double hits)
+{
+	const Tree *tree = tree_at(seeker->arena, ref);
+	bool		moves = (seeker->layout & ENTRY_MOTION) != 0;
+	double		slack =
+		 moves ? longest_of(seeker->slack) : greater(seeker->slack[0], seeker->slack[1]);
+	double share = 1 / (1 + 2 * slack / region_width(seeker, tree, zone));
+	double useful = greater(work * share * share, hits);
+	double waste = work - useful;
+
+	if (slack == 0 || !(waste > 0))
+		return;
+	if (tree_cohort(tree)->plan.rank == RANK_SETTLED
+			? waste < SETTLED_WASTE_RATIO * useful + SETTLED_WASTE_FLOOR
+			: !moves)
+		return;
+	seeker->search->waste += (uint64_t) waste;
+	pace_report(forest, ref, seeker->query->period.until, waste);
+}
+
+static double
+work_so_far(const Search *search)
+{
+	return (double) (search->entries + search->nodes + search->marks / MARKS_PER_ENTRY);
+}
+
+/* Search a plane's list of trees, as search_trees() does. */
+void
+figures_search(const Seeker *plain, const Forest *forest, ArenaRef first)
+{
+	const MapQuery *query = plain->query;
+	Search		   *search = plain->search;
+	Seeker			seeker = *plain;
+
+	for (ArenaRef ref = first; ref != ARENA_NULL;
+		 ref = tree_at(seeker.arena, ref)->next)
+	{
+		const Tree	 *tree = tree_at(seeker.arena, ref);
+		const Cohort *cohort = tree_cohort(tree);
+		Zone		  zone = cohort_zone(cohort, query->period);
+		double		  work = work_so_far(search);
+		size_t		  hits = search->count;
+
+		if (query->kind == QUERY_ARRIVALS &&
+			cohort->first_arrival > query->period.until)
+			continue;
+		for (int i = 0; i < 3; i++)
+			seeker.slack[i] = cohort->slack[zone][i] + plain->slack[i];
+		seeker.unit =
+			zone == ZONE_WINDOW && plain->slack[2] == 0 ? cohort->plan.unit : INFINITY;
+
+		/* A pile that is put off must be read with the slack of its own cohort. */
+		search_tree(&seeker, tree);
+		if (seeker.piles->count > 0)
+			unsorted_read_piles(&seeker, 0);
+		if (search->ended)
+			break;
+		if (query->kind == QUERY_FILED)
+			continue;
+		seeker.slack[2] = cohort->slack[zone][2];
+		report_waste(&seeker, forest, ref, zone, work_so_far(search) - work,
+					 (double) (search->count - hits));
+	}
+}
+
+/* A length in steps, rounded up, and no longer than any frame. */
+static int32_t
+whole_steps(double steps)
+{
+	return (int32_t) lesser(steps + 1, 4.0 * FRAME_HALF_STEPS);
+}
+
+/*
+ * Tell a shell how far the entries of a grid stray from their marks.  Beyond the rounding
+ * of a place to a step, we allow for that of the arithmetic before it.
+ */
+void
+figures_set_extents(const Seeker *seeker, const Frame *frame, Shell *shell)
+{
+	double unit = frame_scale(frame, seeker->unit);
+
+	for (int axis = 0; axis < 3; axis++)
+	{
+		int32_t most = whole_steps(frame_scale(frame, seeker->slack[axis])) + 1;
+
+		shell->size[axis] = 0;
+		for (uint32_t units = 0; units <= EXTENT_ANY; units++)
+		{
+			int32_t own = units < EXTENT_ANY && unit < INFINITY
+							  ? whole_steps(units * unit) + 1
+							  : most;
+
+			shell->extents[axis][units] = own < most ? own : most;
+		}
+	}
+}
