@@ -15,6 +15,9 @@ StaticAssertDecl(sizeof(Face) == 80 && sizeof(BspFace) == 88 &&
 					 sizeof(BspHeader) == 64 && sizeof(BspNode) == 152,
 				 "the stored form of a planeface or a planebsp has changed");
 
+/* id, fraction, x, y, z, nx, ny, nz */
+#define HIT_COLUMNS 8
+
 /* The state of planebsp_agg. */
 typedef struct FaceList
 {
@@ -186,38 +189,115 @@ planebsp_blocks(PG_FUNCTION_ARGS)
 				   bsp_blocks(walls_from_datum(PG_GETARG_DATUM(0)), a->pos, b->pos));
 }
 
+/* Set the eight columns that describe a hit. */
+static void
+hit_columns(const BspHit *hit, Datum values[HIT_COLUMNS])
+{
+	values[0] = Int64GetDatum(hit->id);
+	values[1] = Float8GetDatum(hit->at.fraction);
+	for (int i = 0; i < 3; i++)
+	{
+		values[2 + i] = Float8GetDatum(hit->at.point[i]);
+		values[5 + i] = Float8GetDatum(hit->at.normal[i]);
+	}
+}
+
 /*
  * With at most one row there is no state to keep between calls: the executor
  * takes a plain result as a set of one.
  */
-PG_FUNCTION_INFO_V1(planebsp_raycast);
 Datum
-planebsp_raycast(PG_FUNCTION_ARGS)
+walls_return_hit(FunctionCallInfo fcinfo, const BspHit *hit)
 {
 	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
-	PlaneItem	  *a = PG_GETARG_PLANEITEM(1);
-	PlaneItem	  *b = PG_GETARG_PLANEITEM(2);
-	BspHit		   hit;
-	Datum		   values[8];
-	bool		   nulls[lengthof(values)] = {0};
+	Datum		   values[HIT_COLUMNS];
+	bool		   nulls[HIT_COLUMNS] = {0};
 
 	if (set == NULL || !IsA(set, ReturnSetInfo))
 		ereport(
 			ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
 			errmsg("set-valued function called in context that cannot accept a set"));
-	check_same_plane(a, b);
-	if (!bsp_raycast(walls_from_datum(PG_GETARG_DATUM(0)), a->pos, b->pos, &hit))
+	if (hit == NULL)
 	{
 		set->isDone = ExprEndResult;
 		PG_RETURN_NULL();
 	}
-
-	values[0] = Int64GetDatum(hit.id);
-	values[1] = Float8GetDatum(hit.at.fraction);
-	for (int i = 0; i < 3; i++)
-	{
-		values[2 + i] = Float8GetDatum(hit.at.point[i]);
-		values[5 + i] = Float8GetDatum(hit.at.normal[i]);
-	}
+	hit_columns(hit, values);
 	return result_row(fcinfo, values, nulls);
+}
+
+PG_FUNCTION_INFO_V1(planebsp_raycast);
+Datum
+planebsp_raycast(PG_FUNCTION_ARGS)
+{
+	PlaneItem *a = PG_GETARG_PLANEITEM(1);
+	PlaneItem *b = PG_GETARG_PLANEITEM(2);
+	BspHit	   hit;
+	bool	   found;
+
+	check_same_plane(a, b);
+	found = bsp_raycast(walls_from_datum(PG_GETARG_DATUM(0)), a->pos, b->pos, &hit);
+	return walls_return_hit(fcinfo, found ? &hit : NULL);
+}
+
+#define ST_SORT sort_crossings
+#define ST_ELEMENT_TYPE BspCrossing
+#define ST_COMPARE_ARG_TYPE PlaneItem *
+#define ST_COMPARE(x, y, ends)                                                         \
+	bsp_crossing_compare(x, y, (ends)[0]->pos, (ends)[1]->pos)
+#define ST_CHECK_FOR_INTERRUPTS
+#define ST_SCOPE static
+#define ST_DEFINE
+#include "lib/sort_template.h"
+
+PG_FUNCTION_INFO_V1(planebsp_hits);
+Datum
+planebsp_hits(PG_FUNCTION_ARGS)
+{
+	ReturnSetInfo *set = (ReturnSetInfo *) fcinfo->resultinfo;
+	PlaneItem	  *ends[] = {PG_GETARG_PLANEITEM(1), PG_GETARG_PLANEITEM(2)};
+	BspCrossing	  *crossings;
+	size_t		   count;
+
+	check_same_plane(ends[0], ends[1]);
+	InitMaterializedSRF(fcinfo, 0);
+	count = bsp_crossings(walls_from_datum(PG_GETARG_DATUM(0)), ends[0]->pos,
+						  ends[1]->pos, &crossings);
+	if (count > 1)
+		sort_crossings(crossings, count, ends);
+
+	for (size_t i = 0; i < count; i++)
+	{
+		BspHit hit = {.id = crossings[i].face->id};
+		Datum  values[HIT_COLUMNS];
+		bool   nulls[HIT_COLUMNS] = {0};
+
+		CHECK_FOR_INTERRUPTS();
+		if (i > 0 && crossings[i].face == crossings[i - 1].face)
+			continue;
+		face_hit(&crossings[i].face->face, ends[0]->pos, ends[1]->pos, &hit.at);
+		hit_columns(&hit, values);
+		tuplestore_putvalues(set->setResult, set->setDesc, values, nulls);
+	}
+	return (Datum) 0;
+}
+
+/* The box around every face, with area or without.  It is NULL if there are none. */
+PG_FUNCTION_INFO_V1(planebsp_bounds);
+Datum
+planebsp_bounds(PG_FUNCTION_ARGS)
+{
+	const Bsp *bsp = walls_from_datum(PG_GETARG_DATUM(0));
+	GeomBox	   box = geom_box_empty();
+
+	if (bsp->header->nfaces == 0)
+		PG_RETURN_NULL();
+	for (uint32 i = 0; i < bsp->header->nfaces; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		for (int c = 0; c < 3; c++)
+			geom_box_extend(&box, bsp->faces[i].face.corner[c],
+							bsp->faces[i].face.corner[c]);
+	}
+	PG_RETURN_POINTER(box_make(box.lo, box.hi, NULL));
 }

@@ -39,6 +39,9 @@ extern void walls_open(Bsp *bsp, const struct varlena *image);
 /* Raise an error with this description of a value's damage, unless it is NULL. */
 extern void walls_report(const char *damage);
 
+/* Return a hit as the only row of planebsp_raycast()'s columns, or no row for NULL. */
+extern Datum walls_return_hit(FunctionCallInfo fcinfo, const BspHit *hit);
+
 /* Make a planebsp from valid faces, whose array is reordered. */
 extern Datum walls_make(BspFace *faces, uint32 count);
 

@@ -6,6 +6,7 @@
 
 #include "funcapi.h"
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 #include "utils/float.h"
 
 #include "core/text/obj.h"
@@ -22,6 +23,7 @@ typedef struct FaceSet
 {
 	ReturnSetInfo *set;
 	bool		   two_sided;
+	ObjPart		   part; /* if the rows have names too */
 } FaceSet;
 
 Face *
@@ -82,8 +84,8 @@ static FaceSet
 begin_set(FunctionCallInfo fcinfo)
 {
 	InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
-	return (FaceSet){(ReturnSetInfo *) fcinfo->resultinfo,
-					 PG_GETARG_BOOL(PG_NARGS() - 1)};
+	return (FaceSet){.set = (ReturnSetInfo *) fcinfo->resultinfo,
+					 .two_sided = PG_GETARG_BOOL(PG_NARGS() - 1)};
 }
 
 /* Add a face whose coordinates have been checked.  This is also a PolygonEmit. */
@@ -184,17 +186,53 @@ report_obj_error(const ObjError *error, const char *text, size_t size)
 			errdetail("%s", error->detail));
 }
 
+/* Add a face as a row of planeface_obj_parts().  This is a PolygonEmit. */
+static void
+add_named_triangle(void *arg, const double a[3], const double b[3], const double c[3])
+{
+	FaceSet *faces = arg;
+	Face	 face = face_make(a, b, c, faces->two_sided);
+	ObjName	 names[] = {faces->part.object, faces->part.group, faces->part.material};
+	Datum	 values[] = {0, 0, 0, PointerGetDatum(&face)};
+	bool	 nulls[lengthof(values)] = {0};
+
+	for (size_t i = 0; i < lengthof(names); i++)
+	{
+		values[i] = PointerGetDatum(
+			cstring_to_text_with_len(names[i].text, (int) names[i].length));
+		nulls[i] = names[i].length == 0;
+	}
+	tuplestore_putvalues(faces->set->setResult, faces->set->setDesc, values, nulls);
+	for (size_t i = 0; i < lengthof(names); i++)
+		pfree(DatumGetPointer(values[i]));
+}
+
+/* The function's arguments are obj, y_up and two_sided. */
+static Datum
+read_obj(FunctionCallInfo fcinfo, bool named)
+{
+	text	  *obj = PG_GETARG_TEXT_PP(0);
+	FaceSet	   faces = begin_set(fcinfo);
+	ObjOptions options = {PG_GETARG_BOOL(1), io_begin("").utf8,
+						  named ? add_named_triangle : add_triangle, &faces};
+	ObjError   error;
+
+	if (!obj_read_parts(VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj), &options,
+						named ? &faces.part : NULL, &walls_host, &error))
+		report_obj_error(&error, VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj));
+	return (Datum) 0;
+}
+
 PG_FUNCTION_INFO_V1(planeface_from_obj);
 Datum
 planeface_from_obj(PG_FUNCTION_ARGS)
 {
-	text	  *obj = PG_GETARG_TEXT_PP(0);
-	FaceSet	   faces = begin_set(fcinfo);
-	ObjOptions options = {PG_GETARG_BOOL(1), io_begin("").utf8, add_triangle, &faces};
-	ObjError   error;
+	return read_obj(fcinfo, false);
+}
 
-	if (!obj_read(VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj), &options, &walls_host,
-				  &error))
-		report_obj_error(&error, VARDATA_ANY(obj), VARSIZE_ANY_EXHDR(obj));
-	return (Datum) 0;
+PG_FUNCTION_INFO_V1(planeface_obj_parts);
+Datum
+planeface_obj_parts(PG_FUNCTION_ARGS)
+{
+	return read_obj(fcinfo, true);
 }

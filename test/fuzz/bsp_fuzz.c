@@ -5,9 +5,11 @@
  * A checksum would stop nearly every input at the door.  So besides being read
  * as it is, the input describes faces, and changes to their image, whose
  * checksum is then made right again.  Rays must never leave the image, and if it
- * passes bsp_check(), they must agree with brute force.
+ * passes bsp_check(), they must agree with brute force.  So must bodies, and a walk must
+ * take none deeper into a face.
  */
 #include "../unit/scene.h"
+#include "core/bsp/bsp_body.h"
 
 typedef struct Input
 {
@@ -62,15 +64,58 @@ cast_rays(const Bsp *bsp, Input in, bool sound)
 	}
 }
 
+/* Bodies must stay inside any image.  In a sound one, their answers are checked too. */
+static void
+move_bodies(const Bsp *bsp, Input in, bool sound)
+{
+	BspSet set = {bsp, 1};
+	double a[3];
+	double b[3];
+	Body   body = {next_byte(&in) % 8 * 0.5, next_byte(&in) % 4};
+	Gait   gait = {next_byte(&in) % 4, next_byte(&in) % 7 * 15, next_byte(&in) % 3};
+	double expected = INFINITY;
+	double tolerance = in.scales > 5 ? 1e140 : 1e-9;
+	double before;
+	double after;
+	BspHit hit;
+	Vec3   end;
+
+	next_point(&in, a);
+	next_point(&in, b);
+	(void) bsp_ground(&set, a[0], a[1], a[2], -INFINITY, &before);
+	(void) bsp_nearest(&set, vec3_load(a), body.height, INFINITY, &before);
+	if (bsp_sweep_hit(&set, body, a, b, &hit) && sound &&
+		!(hit.at.fraction >= 0 && hit.at.fraction <= 1))
+		abort();
+	end = bsp_walk(&set, body, gait, vec3_load(a),
+				   (Vec3){b[0], b[1], next_byte(&in) % 2 * b[2]});
+	if (!sound)
+		return;
+
+	for (uint32_t f = 0; f < bsp->header->nfaces; f++)
+	{
+		if (face_has_area(&bsp->faces[f].face))
+			expected = fmin(
+				expected, gap_distance(&bsp->faces[f].face, vec3_load(a), body.height));
+	}
+	(void) bsp_nearest(&set, end, body.height, INFINITY, &after);
+	if (fabs(before - expected) > tolerance || !isfinite(vec3_magnitude(end)) ||
+		!(after >= fmin(before, body.radius) - tolerance))
+		abort();
+}
+
 static void
 try_image(BspHeader *image, size_t size, Input rays)
 {
-	Bsp bsp;
+	Bsp	 bsp;
+	bool sound;
 
 	if (bsp_open(&bsp, image, size, &scene_host) != NULL)
 		return;
 	image->checksum = bsp_checksum(image);
-	cast_rays(&bsp, rays, bsp_check(&bsp) == NULL);
+	sound = bsp_check(&bsp) == NULL;
+	cast_rays(&bsp, rays, sound);
+	move_bodies(&bsp, rays, false);
 }
 
 static bool
@@ -133,6 +178,7 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (bsp_check(&bsp) != NULL)
 		abort();
 	cast_rays(&bsp, in, true);
+	move_bodies(&bsp, in, true);
 	try_export(&bsp, true);
 
 	image = (BspHeader *) bsp.header;

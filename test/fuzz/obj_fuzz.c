@@ -4,6 +4,17 @@
  */
 #include "../unit/scene.h"
 
+static ObjPart part;
+
+/* The sanitizer checks that the name is all in the text. */
+static void
+check_name(ObjName name)
+{
+	if (memchr(name.text, '\n', name.length) != NULL ||
+		memchr(name.text, '\r', name.length) != NULL)
+		abort();
+}
+
 static void
 count_face(void *arg, const double a[3], const double b[3], const double c[3])
 {
@@ -11,6 +22,9 @@ count_face(void *arg, const double a[3], const double b[3], const double c[3])
 
 	if (!face_is_valid(&face))
 		abort();
+	check_name(part.object);
+	check_name(part.group);
+	check_name(part.material);
 	++*(size_t *) arg;
 }
 
@@ -21,7 +35,8 @@ LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	ObjOptions options = {size % 2, size % 3 > 0, count_face, &faces};
 	ObjError   error;
 
-	if (!obj_read((const char *) data, size, &options, &scene_host, &error) &&
+	if (!obj_read_parts((const char *) data, size, &options, &part, &scene_host,
+						&error) &&
 		(error.detail == NULL || error.offset >= size || error.line < 1 ||
 		 error.line > error.offset + 1))
 		abort();

@@ -114,6 +114,27 @@ sub check_values
 	return;
 }
 
+# Bodies, which came later, meet a stored tree as they meet one that is built today.
+sub check_bodies
+{
+	is(
+		query(
+			"SELECT count(DISTINCT answer), count(*), bool_and(answer ~ 'stopped')
+			   FROM samples, LATERAL (VALUES (walls), (walls::text::planebsp)) either (tree),
+					LATERAL (SELECT string_agg(concat_ws(' ', planebsp_bounds(tree), planebsp_distance(tree, b, 1),
+														 planebsp_ground(tree, b, 9), planebsp_walk(tree, a, 30, aim, 0.25),
+														 planebsp_walk(NULL, a, 30, aim, 0.25, obstacles => ARRAY[tree]),
+														 ARRAY(SELECT planebsp_hits(tree, a, b)),
+														 (SELECT 'stopped' || planebsp_sweep(tree, a, b, 0.25, 1))), ',')
+							   FROM generate_series(-6, 12, 3) aim, planeitem('w', 0, 2, 1) a, planeitem('w', 30, aim, 1) b) s (answer)
+			  WHERE walls IS NOT NULL GROUP BY n HAVING bool_or(answer ~ 'stopped') ORDER BY n"
+		) =~ s/^1\|2\|t$/same/mgr,
+		join("\n", ('same') x 4),
+		'bodies get the same answers from the stored trees'
+	);
+	return;
+}
+
 # Each of these is asked about many points, and must find the rows that a plain scan does.
 my %conditions = (
 	gist => [
@@ -164,6 +185,7 @@ sub check_pages
 	install_pages($version);
 	query('ALTER EXTENSION planetree UPDATE');
 	check_values($version);
+	check_bodies();
 
 	is(query('SELECT count(*), count(pos) FROM items'), '900|891', 'the table has its rows');
 	query(

@@ -117,6 +117,14 @@ typedef struct BspHit
 	FaceHit at;
 } BspHit;
 
+/* A face that blocks a segment, and bounds on the fraction of the way at which it does. */
+typedef struct BspCrossing
+{
+	const BspFace *face;
+	double		   low;
+	double		   high;
+} BspCrossing;
+
 /* How much a ray had to do. */
 typedef struct BspWork
 {
@@ -151,5 +159,13 @@ extern bool	   bsp_blocks(const Bsp *bsp, const double a[3], const double b[3]);
 extern bool	   bsp_raycast(const Bsp *bsp, const double a[3], const double b[3],
 						   BspHit *hit);
 extern BspWork bsp_work(const Bsp *bsp, const double a[3], const double b[3]);
+extern bool	   bsp_set_raycast(const BspSet *set, const double a[3], const double b[3],
+							   BspHit *hit);
+extern size_t  bsp_crossings(const Bsp *bsp, const double a[3], const double b[3],
+							 BspCrossing **crossings);
+extern int	   bsp_crossing_compare(const BspCrossing *x, const BspCrossing *y,
+									const double a[3], const double b[3]);
+extern const BspFace *bsp_ground(const BspSet *set, double x, double y, double top,
+								 double bottom, double *z);
 
 #endif /* PLANETREE_BSP_H */

@@ -1,209 +1,10 @@
 /*
  * bsp_ray.c
- *		Follow a segment through a BSP tree, near side first.
+ *		What a segment meets in a BSP tree.
  *
- * The segment touches a cell if it is between the cell's bounds on all three
- * axes at some one fraction.  This is the slab test.  The fraction at which it enters
- * is rounded down, and the one at which it leaves is rounded up, so no cell that it
- * touches is missed.  Only face_blocks() decides a hit.
- *
- * No link is trusted.  An index out of range, a path too deep, or more steps
- * than the tree has nodes or refs, all end the ray.
+ * The tree only finds candidates.  The exact tests of face.c decide every hit.
  */
-#include "core/bsp/bsp_part.h"
-
-/* Each node on a path leaves at most three children waiting. */
-#define STACK_SIZE (3 * BSP_MAX_DEPTH + 1)
-
-/* A subtree to visit. */
-typedef struct Visit
-{
-	float	enter;
-	BspLink link;
-} Visit;
-
-/*
- * The segment, along one axis of the tree's frame.  It reaches a position ahead
- * of it no sooner than the fraction (position - latest) * low, and no later than
- * (position - earliest) * high.  Either product may be NaN, and every comparison
- * is written so that a NaN excludes nothing.
- */
-typedef struct Course
-{
-	float earliest; /* bounds on the start, in the direction of travel */
-	float latest;
-	float low; /* bounds on the inverse of the distance to go */
-	float high;
-	int	  falls; /* 1 if it runs toward lower coordinates */
-} Course;
-
-/* The state of one segment's traversal of a tree. */
-typedef struct Ray
-{
-	const Bsp *bsp;
-	Course	   course[3];
-	int		   octant;
-	float	   horizon; /* nothing beyond this fraction matters */
-	BspWork	   work;
-	uint32_t   ref; /* the next in this leaf's list, or BSP_EMPTY */
-	size_t	   pending;
-	Visit	   stack[STACK_SIZE];
-} Ray;
-
-/*
- * Work out the segment's course along one axis.  The margins cover the conversion to
- * float, the subtraction and the product.  A product that underflows can be off by
- * more, but rounding keeps order.
- */
-static inline Course
-plot_course(const BspFrame *frame, int axis, double from, double to)
-{
-	double delta = (to - from) * frame->scale;
-	double sign = copysign(1, delta);
-	double start = bsp_in_frame(frame, axis, from) * sign;
-	double inverse = 1 / fabs(delta);
-	double low = lesser(inverse, BSP_HUGE);
-	double high = greater(inverse, BSP_TINY);
-
-	if (!(inverse >= BSP_TINY))
-		low = 0;
-	if (inverse > BSP_HUGE)
-		high = INFINITY;
-	return (Course){.earliest = bsp_round_down(start) * (float) sign,
-					.latest = bsp_round_up(start) * (float) sign,
-					.low = (float) (low * (1 - 0x1p-22) * sign),
-					.high = (float) (high * (1 + 0x1p-22) * sign),
-					.falls = sign < 0};
-}
-
-static inline void
-ray_begin(Ray *ray, const Bsp *bsp, const double a[3], const double b[3])
-{
-	ray->octant = 0;
-	for (int i = 0; i < 3; i++)
-	{
-		ray->course[i] = plot_course(&bsp->header->frame, i, a[i], b[i]);
-		ray->octant |= ray->course[i].falls << i;
-	}
-	ray->bsp = bsp;
-	ray->horizon = 1;
-	ray->work = (BspWork){0, 0};
-	ray->ref = BSP_EMPTY;
-	ray->stack[0] = (Visit){0, bsp->header->root};
-	ray->pending = 1;
-}
-
-/* Narrow the fractions at which the segment is in four cells, by one axis. */
-static inline void
-clip(const Course *course, const float cell[2][4], float enter[4], float leave[4])
-{
-	const float *first = cell[course->falls];
-	const float *last = cell[course->falls ^ 1];
-
-	for (int c = 0; c < 4; c++)
-	{
-		float in = (first[c] - course->latest) * course->low;
-		float out = (last[c] - course->earliest) * course->high;
-
-		enter[c] = in > enter[c] ? in : enter[c];
-		leave[c] = out < leave[c] ? out : leave[c];
-	}
-}
-
-/*
- * Start loading the part of a node that rays read, or of the root if the link is
- * to no node.  Compilers make a conditional here into an unpredictable branch.
- */
-static inline void
-prefetch(const BspNode *nodes, uint32_t nnodes, BspLink link)
-{
-	const BspNode *node = &nodes[link & -(uint32_t) (link < nnodes)];
-
-	__builtin_prefetch(node);
-	__builtin_prefetch((const char *) node + 64);
-	__builtin_prefetch(&node->order[7]);
-}
-
-/*
- * Go on to the next leaf that the segment touches before its horizon, and point
- * ray->ref at its list.  Returns false if there is none.
- */
-static inline bool
-ray_next_leaf(Ray *ray)
-{
-	const BspNode *nodes = ray->bsp->nodes;
-	uint32_t	   nnodes = ray->bsp->header->nnodes;
-	uint32_t	   steps = ray->work.nodes;
-	size_t		   pending = ray->pending;
-	const Course   course[3] = {ray->course[0], ray->course[1], ray->course[2]};
-
-	while (pending > 0)
-	{
-		Visit		   at = ray->stack[--pending];
-		float		   enter[4] = {0, 0, 0, 0};
-		float		   leave[4] = {1, 1, 1, 1};
-		uint32_t	   touches[4];
-		const BspNode *node;
-		unsigned	   order;
-
-		if (at.enter > ray->horizon || at.link == BSP_EMPTY)
-			continue;
-		if (at.link & BSP_LEAF)
-		{
-			ray->ref = at.link & ~BSP_LEAF;
-			break;
-		}
-		if (at.link >= nnodes || ++steps > nnodes || pending + 4 > STACK_SIZE)
-		{
-			ray->bsp->host->damaged();
-			return false;
-		}
-
-		node = &nodes[at.link];
-#pragma GCC unroll 4
-		for (int c = 0; c < 4; c++)
-			prefetch(nodes, nnodes, node->child[c]);
-		clip(&course[0], node->cell[0], enter, leave);
-		clip(&course[1], node->cell[1], enter, leave);
-		clip(&course[2], node->cell[2], enter, leave);
-		for (int c = 0; c < 4; c++)
-			touches[c] = enter[c] <= leave[c];
-
-		/* Without branches, which no processor could guess. */
-		order = node->order[ray->octant];
-#pragma GCC unroll 4
-		for (int rank = 0; rank < 4; rank++, order >>= 2)
-		{
-			ray->stack[pending] = (Visit){enter[order & 3], node->child[order & 3]};
-			pending += touches[order & 3];
-		}
-	}
-	ray->pending = pending;
-	ray->work.nodes = steps;
-	return ray->ref != BSP_EMPTY;
-}
-
-/* The next face that may block the segment, or NULL.  Faces can repeat. */
-static inline const BspFace *
-ray_next(Ray *ray)
-{
-	const Bsp *bsp = ray->bsp;
-	uint32_t   ref;
-
-	if (ray->ref == BSP_EMPTY && !ray_next_leaf(ray))
-		return NULL;
-
-	if (ray->ref >= bsp->header->nrefs || ++ray->work.faces > bsp->header->nrefs ||
-		(bsp->refs[ray->ref] & ~BSP_LAST) >= bsp->header->nfaces)
-	{
-		bsp->host->damaged();
-		return NULL;
-	}
-	host_poll_at(bsp->host, ray->work.faces);
-	ref = bsp->refs[ray->ref];
-	ray->ref = ref & BSP_LAST ? BSP_EMPTY : ray->ref + 1;
-	return &bsp->faces[ref & ~BSP_LAST];
-}
+#include "core/bsp/bsp_traverse.h"
 
 /*
  * Does any face block the segment?  This stops at the first, which need not be nearest.
@@ -241,43 +42,140 @@ bsp_work(const Bsp *bsp, const double a[3], const double b[3])
 }
 
 /*
- * Find the first face that blocks the segment, and return false if none does.  Of faces
- * hit at the very same point, the first by bsp_face_compare() wins.
+ * Order the faces that block a segment by where they do, and then by
+ * bsp_face_compare().  A face compares equal only to itself.
  */
+int
+bsp_crossing_compare(const BspCrossing *x, const BspCrossing *y, const double a[3],
+					 const double b[3])
+{
+	int order;
+
+	if (x->face == y->face)
+		return 0;
+	if (x->high < y->low || x->low > y->high)
+		return x->high < y->low ? -1 : 1;
+	order = face_compare_hits(&x->face->face, &y->face->face, a, b);
+	if (order == 0)
+		order = bsp_face_compare(x->face, y->face);
+	return order != 0 ? order : (uintptr_t) x->face < (uintptr_t) y->face ? -1 : 1;
+}
+
+/* Go on to the next face that blocks the segment, if there is one.  Faces can repeat. */
+static inline bool
+next_crossing(Ray *ray, const double a[3], const double b[3], BspCrossing *crossing)
+{
+	while ((crossing->face = ray_next(ray)) != NULL)
+	{
+		if (face_blocks(&crossing->face->face, a, b))
+		{
+			face_fraction_bounds(&crossing->face->face, a, b, &crossing->low,
+								 &crossing->high);
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Find the first face of any tree that blocks the segment.  Returns false if none does. */
+bool
+bsp_set_raycast(const BspSet *set, const double a[3], const double b[3], BspHit *hit)
+{
+	BspCrossing best = {.face = NULL, .high = 1};
+	BspCrossing next;
+	Ray			ray;
+
+	for (int t = 0; t < set->count; t++)
+	{
+		host_poll_at(set->trees[t].host, t);
+		ray_begin(&ray, &set->trees[t], a, b);
+		ray.horizon = bsp_round_up(best.high);
+		while (next_crossing(&ray, a, b, &next))
+		{
+			if (best.face == NULL || bsp_crossing_compare(&next, &best, a, b) < 0)
+			{
+				best = next;
+				ray.horizon = bsp_round_up(best.high);
+			}
+		}
+	}
+
+	if (best.face == NULL)
+		return false;
+	hit->id = best.face->id;
+	face_hit(&best.face->face, a, b, &hit->at);
+	return true;
+}
+
 bool
 bsp_raycast(const Bsp *bsp, const double a[3], const double b[3], BspHit *hit)
 {
+	return bsp_set_raycast(&(BspSet){bsp, 1}, a, b, hit);
+}
+
+/*
+ * List the faces that block the segment, in no order, and return how many entries there
+ * are.  A face that is in several leaves can repeat.  The caller releases *crossings.
+ */
+size_t
+bsp_crossings(const Bsp *bsp, const double a[3], const double b[3],
+			  BspCrossing **crossings)
+{
+	size_t		count = 0;
+	size_t		capacity = 0;
+	BspCrossing next;
+	Ray			ray;
+
+	*crossings = NULL;
+	ray_begin(&ray, bsp, a, b);
+	while (next_crossing(&ray, a, b, &next))
+	{
+		*crossings = host_reserve(bsp->host, *crossings, &capacity, count + 1,
+								  sizeof(BspCrossing));
+		(*crossings)[count++] = next;
+	}
+	return count;
+}
+
+/*
+ * Find the highest face that the upright line through x and y meets from top down to
+ * bottom, both included, and set *z to its height there.  Returns NULL if there is none.
+ *
+ * Heights are compared after rounding, so that a point which this has put on a slope is
+ * found to be on it.  The search starts and ends that much farther out.
+ */
+const BspFace *
+bsp_ground(const BspSet *set, double x, double y, double top, double bottom, double *z)
+{
 	const BspFace *best = NULL;
 	const BspFace *next;
-	double		   best_low = 0;
+	double		   a[3] = {x, y, lesser(top, GEOM_MAX_COORDINATE)};
+	double		   b[3] = {x, y, greater(bottom, -GEOM_MAX_COORDINATE)};
 	Ray			   ray;
 
-	ray_begin(&ray, bsp, a, b);
-	while ((next = ray_next(&ray)) != NULL)
+	if (!(a[2] >= b[2]))
+		return NULL;
+	a[2] += fabs(a[2]) * 0x1p-50 + 0x1p-1000;
+	b[2] -= fabs(b[2]) * 0x1p-50 + 0x1p-1000;
+
+	for (int t = 0; t < set->count; t++)
 	{
-		double low;
-		double high;
-
-		if (next == best || !face_blocks(&next->face, a, b))
-			continue;
-		face_fraction_bounds(&next->face, a, b, &low, &high);
-		if (low > ray.horizon)
-			continue;
-		if (best != NULL && high >= best_low)
+		host_poll_at(set->trees[t].host, t);
+		ray_begin(&ray, &set->trees[t], a, b);
+		while ((next = ray_next(&ray)) != NULL)
 		{
-			int order = face_compare_hits(&next->face, &best->face, a, b);
+			double level;
 
-			if (order > 0 || (order == 0 && bsp_face_compare(next, best) >= 0))
+			if (next == best || !face_level_at(&next->face, x, y, &level) ||
+				level > top || level < bottom)
 				continue;
-		}
-		best = next;
-		best_low = low;
-		ray.horizon = bsp_round_up(high);
-	}
+			best = next;
+			*z = bottom = level;
 
-	if (best == NULL)
-		return false;
-	hit->id = best->id;
-	face_hit(&best->face, a, b, &hit->at);
-	return true;
+			/* The rest of the way is likely to be endless, and so too long to measure. */
+			b[2] = level - fabs(level) * 0x1p-50 - 0x1p-1000;
+			ray_aim(&ray, a, a, (double[3]){0, 0, b[2] - a[2]});
+		}
+	}
+	return best;
 }

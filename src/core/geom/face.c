@@ -9,6 +9,7 @@
 #include "core/geom/face.h"
 
 #include "core/geom/orient.h"
+#include "core/geom/vec3.h"
 
 /* Make a face in its stored form.  The caller has checked the coordinates. */
 Face
@@ -85,36 +86,10 @@ blocks_exactly(const Face *face, const double a[3], const double b[3])
 		   orient_space(r, a, b, p) != side;
 }
 
-typedef struct Vector
-{
-	double x;
-	double y;
-	double z;
-} Vector;
-
-static inline Vector
+static inline Vec3
 between(const double from[3], const double to[3])
 {
-	return (Vector){to[0] - from[0], to[1] - from[1], to[2] - from[2]};
-}
-
-static inline Vector
-cross_product(Vector u, Vector v)
-{
-	return (Vector){u.y * v.z - u.z * v.y, u.z * v.x - u.x * v.z,
-					u.x * v.y - u.y * v.x};
-}
-
-static inline double
-dot_product(Vector u, Vector v)
-{
-	return u.x * v.x + u.y * v.y + u.z * v.z;
-}
-
-static inline double
-magnitude(Vector u)
-{
-	return fabs(u.x) + fabs(u.y) + fabs(u.z);
+	return vec3_sub(vec3_load(to), vec3_load(from));
 }
 
 /*
@@ -128,22 +103,22 @@ magnitude(Vector u)
 bool
 face_blocks(const Face *face, const double a[3], const double b[3])
 {
-	Vector u = between(face->corner[0], face->corner[1]);
-	Vector v = between(face->corner[0], face->corner[2]);
-	Vector start = between(face->corner[0], a);
-	Vector way = between(a, b);
-	Vector normal = cross_product(u, v);
-	Vector moment = cross_product(start, way);
-	double span = magnitude(u) + magnitude(v);
-	double reach = magnitude(start) + magnitude(way);
+	Vec3   u = between(face->corner[0], face->corner[1]);
+	Vec3   v = between(face->corner[0], face->corner[2]);
+	Vec3   start = between(face->corner[0], a);
+	Vec3   way = between(a, b);
+	Vec3   normal = vec3_cross(u, v);
+	Vec3   moment = vec3_cross(start, way);
+	double span = vec3_magnitude(u) + vec3_magnitude(v);
+	double reach = vec3_magnitude(start) + vec3_magnitude(way);
 	double size = 4 * span * reach * (span + reach);
 	double error = size * ORIENT_RELATIVE_ERROR + ORIENT_ABSOLUTE_ERROR;
 
-	double rise = dot_product(normal, way);
-	double from = dot_product(normal, start);
+	double rise = vec3_dot(normal, way);
+	double from = vec3_dot(normal, start);
 	double to = from + rise;
-	double first_edge = dot_product(moment, u);
-	double last_edge = -dot_product(moment, v);
+	double first_edge = vec3_dot(moment, u);
+	double last_edge = -vec3_dot(moment, v);
 	double far_edge = rise - first_edge - last_edge;
 
 	double same_side = greater(lesser(from, to), -greater(from, to));
@@ -244,4 +219,34 @@ face_hit(const Face *face, const double a[3], const double b[3], FaceHit *hit)
 		crossing.normal[i].sign *= crossing.from.sign;
 	}
 	exact_direction(crossing.normal, hit->normal);
+}
+
+/*
+ * Does the upright line through x and y meet the face, edges and corners included, at a
+ * single point?  If so, set *z to the height of that point, rounded only at the end.
+ */
+bool
+face_level_at(const Face *face, double x, double y, double *z)
+{
+	const double *p = face->corner[0];
+	const double *q = face->corner[1];
+	const double *r = face->corner[2];
+	const double  foot[3] = {x, y, 0};
+	int			  winding = orient_along(2, p, q, r);
+	Exact		  normal[3];
+	Exact		  height;
+
+	if (winding == 0 || orient_along(2, p, q, foot) == -winding ||
+		orient_along(2, q, r, foot) == -winding ||
+		orient_along(2, r, p, foot) == -winding)
+		return false;
+
+	*z = p[2];
+	if (q[2] != p[2] || r[2] != p[2])
+	{
+		orient_exact_cross(normal, p, q, r);
+		orient_exact_dot(&height, normal, foot, p);
+		*z = exact_quotient(&height, &normal[2]);
+	}
+	return true;
 }

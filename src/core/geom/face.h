@@ -41,6 +41,8 @@ extern int	face_compare(const Face *a, const Face *b);
  */
 extern bool face_blocks(const Face *face, const double a[3], const double b[3]);
 
+extern bool face_level_at(const Face *face, double x, double y, double *z);
+
 /* These take only faces that block the segment. */
 extern void face_fraction_bounds(const Face *face, const double a[3], const double b[3],
 								 double *low, double *high);

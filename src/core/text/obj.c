@@ -2,9 +2,10 @@
  * obj.c
  *		Read the polygons of a Wavefront OBJ file as triangles.
  *
- * Only "v" and "f" statements matter.  Exporters add keywords of their own, so
- * others are skipped, except where that would silently lose a wall.  The text is
- * read twice, vertices first, because a face may name a vertex further down.
+ * Only "v" and "f" statements make faces, and "o", "g" and "usemtl" name them.
+ * Exporters add keywords of their own, so others are skipped, except where that would
+ * silently lose a wall.  The text is read twice, vertices first, because a face may name
+ * a vertex further down.
  */
 #include "core/text/obj.h"
 
@@ -24,7 +25,10 @@ typedef enum Keyword
 	KEYWORD_SURFACE,
 	KEYWORD_UNSPACED, /* such as "v1" or "f,1,2,3" */
 	KEYWORD_MISSING,  /* data alone, as in the rest of a wrapped line */
-	KEYWORD_NAME,	  /* of an object, a group or a material */
+	KEYWORD_OBJECT,
+	KEYWORD_GROUP,
+	KEYWORD_MATERIAL,
+	KEYWORD_LIBRARY, /* of materials */
 	KEYWORD_OTHER
 } Keyword;
 
@@ -35,6 +39,7 @@ typedef struct Reader
 	const ObjOptions *options;
 	const Host		 *host;
 	ObjError		 *error; /* always points at the current statement */
+	ObjPart			 *part;	 /* NULL if names are not wanted */
 
 	size_t	offset;	   /* of the next line */
 	size_t	lines;	   /* read so far */
@@ -144,10 +149,10 @@ read_keyword(Literal *in)
 	{
 		const char *word;
 		Keyword		keyword;
-	} known[] = {{"v", KEYWORD_VERTEX},	   {"f", KEYWORD_FACE},
-				 {"fo", KEYWORD_FACE},	   {"surf", KEYWORD_SURFACE},
-				 {"o", KEYWORD_NAME},	   {"g", KEYWORD_NAME},
-				 {"mtllib", KEYWORD_NAME}, {"usemtl", KEYWORD_NAME}};
+	} known[] = {{"v", KEYWORD_VERTEX},		  {"f", KEYWORD_FACE},
+				 {"fo", KEYWORD_FACE},		  {"surf", KEYWORD_SURFACE},
+				 {"o", KEYWORD_OBJECT},		  {"g", KEYWORD_GROUP},
+				 {"mtllib", KEYWORD_LIBRARY}, {"usemtl", KEYWORD_MATERIAL}};
 	char   word[8] = {0};
 	size_t length = 0;
 
@@ -358,6 +363,50 @@ read_face(Reader *reader, size_t before)
 					POLYGON_MAX_CONCAVE) " corners.");
 }
 
+static bool
+is_blank(char c)
+{
+	return (unsigned char) c <= ' ';
+}
+
+/*
+ * Read the rest of the line as a name.  Modelers write names such as "wall#2" and
+ * "Material #25", so here a "#" starts a comment only after a space and before no digit.
+ */
+static bool
+read_name(Reader *reader, ObjName *name)
+{
+	const char *start =
+		reader->text + reader->error->offset + (reader->in.next - reader->buffer);
+	const char *limit = reader->text + reader->offset;
+	const char *end = start;
+
+	while (end < limit && !(*end == '#' && (end == start || is_blank(end[-1])) &&
+							!(end + 1 < limit && is_digit(end[1]))))
+		end++;
+	while (start < end && is_blank(*start))
+		start++;
+	while (start < end && (is_blank(end[-1]) || end[-1] == '\\'))
+		end--;
+
+	*name = (ObjName){start, (size_t) (end - start)};
+	return name->length <= OBJ_MAX_NAME ||
+		   fail(reader, OBJ_OVER_LIMIT,
+				"A name can have at most " TEXT_OF(OBJ_MAX_NAME) " bytes.");
+}
+
+/* The name that a statement sets, if it is wanted. */
+static ObjName *
+name_set_by(ObjPart *part, Keyword keyword)
+{
+	if (part == NULL)
+		return NULL;
+	return keyword == KEYWORD_OBJECT	 ? &part->object
+		   : keyword == KEYWORD_GROUP	 ? &part->group
+		   : keyword == KEYWORD_MATERIAL ? &part->material
+										 : NULL;
+}
+
 /*
  * The first pass collects the vertices, and refuses text that we would misread.  A
  * stranger is the first statement that we do not know, and an orphan is the first that
@@ -417,9 +466,12 @@ read_faces(Reader *reader)
 	reader->offset = reader->lines = 0;
 	while (reader->offset < reader->size)
 	{
-		Keyword keyword = next_statement(reader);
+		Keyword	 keyword = next_statement(reader);
+		ObjName *name = name_set_by(reader->part, keyword);
 
 		before += keyword == KEYWORD_VERTEX;
+		if (name != NULL && !read_name(reader, name))
+			return false;
 		if (keyword == KEYWORD_FACE && !read_face(reader, before))
 			return false;
 	}
@@ -427,19 +479,31 @@ read_faces(Reader *reader)
 }
 
 bool
-obj_read(const char *text, size_t size, const ObjOptions *options, const Host *host,
-		 ObjError *error)
+obj_read_parts(const char *text, size_t size, const ObjOptions *options, ObjPart *part,
+			   const Host *host, ObjError *error)
 {
 	Reader reader = {.text = text,
 					 .size = size,
 					 .options = options,
 					 .host = host,
 					 .error = error,
+					 .part = part,
 					 .in = {.utf8 = options->utf8}};
-	bool   done = read_vertices(&reader) && read_faces(&reader);
+	bool   done;
+
+	if (part != NULL)
+		*part = (ObjPart){{text, 0}, {text, 0}, {text, 0}};
+	done = read_vertices(&reader) && read_faces(&reader);
 
 	host->release(reader.buffer);
 	host->release(reader.vertices);
 	host->release(reader.corners);
 	return done;
+}
+
+bool
+obj_read(const char *text, size_t size, const ObjOptions *options, const Host *host,
+		 ObjError *error)
+{
+	return obj_read_parts(text, size, options, NULL, host, error);
 }

@@ -9,6 +9,7 @@
 
 #define OBJ_MAX_VERTICES 20000000
 #define OBJ_MAX_CORNERS 1000000
+#define OBJ_MAX_NAME 1024 /* in bytes */
 
 typedef enum ObjErrorKind
 {
@@ -34,8 +35,27 @@ typedef struct ObjOptions
 	void	   *arg;
 } ObjOptions;
 
+/* A piece of the text, whose length is 0 if there is no name. */
+typedef struct ObjName
+{
+	const char *text;
+	size_t		length;
+} ObjName;
+
+/* The names that the last "o", "g" and "usemtl" statements gave. */
+typedef struct ObjPart
+{
+	ObjName object;
+	ObjName group;
+	ObjName material;
+} ObjPart;
+
 /* The text need not be terminated.  On an error, some triangles may be out already. */
 extern bool obj_read(const char *text, size_t size, const ObjOptions *options,
 					 const Host *host, ObjError *error);
+
+/* The same, and *part holds each triangle's names while it is emitted. */
+extern bool obj_read_parts(const char *text, size_t size, const ObjOptions *options,
+						   ObjPart *part, const Host *host, ObjError *error);
 
 #endif /* PLANETREE_OBJ_H */
