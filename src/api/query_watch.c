@@ -54,9 +54,12 @@ typedef struct Watch
 	bool		  has_since;
 	bool		  pack;
 	bool		  wants_crossed;
-	Packet		  news;
+	Packet		  news; /* filled in whether or not it is to be packed */
+	Ids			  crossed;
 	MemoryContext memory; /* for motions, which must outlast the search */
 } Watch;
+
+typedef const Hit *HitPointer;
 
 #define ST_SORT sort_rows
 #define ST_ELEMENT_TYPE HitPointer
@@ -64,7 +67,6 @@ typedef struct Watch
 #define ST_CHECK_FOR_INTERRUPTS
 #define ST_SCOPE static
 #define ST_DEFINE
-typedef const Hit *HitPointer;
 #include "lib/sort_template.h"
 
 static void *
@@ -99,22 +101,21 @@ keep_motion(const MapQuery *query, const Hit *hit, const Motion *motion)
 }
 
 /* Is this hit in the shape, or known and within the margin? */
-static bool
-qualifies(const Watch *watch, const Hit *hit)
+static inline bool
+qualifies(const MapQuery *query, const Hit *hit, bool known)
 {
-	const MapQuery *query = &watch->call.query;
-
-	if (query->kind == QUERY_INSIDE)
-		return query->radius == 0 || is_known(watch, hit) ||
-			   shape_contains(query->shape, hit->pos, hit->reach);
+	if (query->kind == QUERY_INSIDE && (known || query->radius == 0))
+		return true;
 	return !isnan(hit->pos[0]) &&
 		   shape_contains(query->shape, hit->pos,
-						  (is_known(watch, hit) ? query->radius : 0) + hit->reach);
+						  (known ? query->radius : 0) + hit->reach);
 }
 
-/* Move the members to the front of the hits, and return how many they are. */
+/*
+ * Move the hits that qualify and are in sight to the front, and return how many they are.
+ */
 static size_t
-choose_members(Watch *watch, const Sight *sight)
+choose_in_sight(Watch *watch, const Sight *sight)
 {
 	Hit	  *hits = watch->call.search.hits;
 	size_t count = watch->call.search.count;
@@ -122,34 +123,62 @@ choose_members(Watch *watch, const Sight *sight)
 	for (size_t i = 0; i < count;)
 	{
 		CHECK_FOR_INTERRUPTS();
-		if (qualifies(watch, &hits[i]))
+		if (qualifies(&watch->call.query, &hits[i], is_known(watch, &hits[i])))
 			i++;
 		else
 			swap_hits(&hits[i], &hits[--count]);
 	}
-	return sight_limits(sight) ? sight_choose(sight, hits, count) : count;
+	return sight_choose(sight, hits, count);
+}
+
+static void
+check_for_interrupts(void)
+{
+	CHECK_FOR_INTERRUPTS();
+}
+
+static bool
+met_the_shape(const Watch *watch, const Hit *hit)
+{
+	const MapQuery *query = &watch->call.query;
+	double			time;
+
+	if (!watch->news.has_motions)
+		return shape_contains(query->shape, hit->pos, hit->reach);
+	return shape_meets_polling(query->shape, hit->kept, query->period.from,
+							   query->period.until, hit->reach, check_for_interrupts,
+							   &time);
 }
 
 /*
- * Sort the members into those that entered and those that were known.  Returns, for each known
- * id, its row or NULL.
+ * List the hits that entered and those that crossed, and return, for each known id, its member
+ * or NULL.  Only the first nin_sight hits can be members.
  */
 static const Hit **
-match_known(Watch *watch, size_t nmembers)
+match_known(Watch *watch, size_t nin_sight)
 {
-	Packet	   *news = &watch->news;
-	const Hit **stayed = allocate(watch->known.count, sizeof(Hit *));
-	size_t		count = 0;
+	const Search *search = &watch->call.search;
+	Packet		 *news = &watch->news;
+	const Hit	**stayed = allocate(watch->known.count, sizeof(Hit *));
+	size_t		  count = 0;
 
 	memset(stayed, 0, watch->known.count * sizeof(Hit *));
-	news->entered = allocate(nmembers, sizeof(Hit *));
-	for (size_t i = 0; i < nmembers; i++)
+	news->entered = allocate(nin_sight, sizeof(Hit *));
+	if (watch->wants_crossed)
+		watch->crossed.ids = allocate(search->count, sizeof(int64));
+	for (size_t i = 0; i < search->count; i++)
 	{
-		const Hit *hit = &watch->call.search.hits[i];
+		const Hit *hit = &search->hits[i];
 		size_t	   place = ids_find(&watch->known, hit->id);
+		bool	   known = place < watch->known.count;
 
 		CHECK_FOR_INTERRUPTS();
-		if (place == watch->known.count)
+		if (i >= nin_sight || !qualifies(&watch->call.query, hit, known))
+		{
+			if (!known && watch->wants_crossed && met_the_shape(watch, hit))
+				watch->crossed.ids[watch->crossed.count++] = hit->id;
+		}
+		else if (!known)
 			news->entered[count++] = hit;
 		else if (stayed[place] == NULL || hit->changed)
 			stayed[place] = hit;
@@ -166,13 +195,13 @@ match_known(Watch *watch, size_t nmembers)
 
 /* Fill in the news, and return the members' ids. */
 static Ids
-compare_with_known(Watch *watch, size_t nmembers)
+compare_with_known(Watch *watch, size_t nin_sight)
 {
 	const Ids  *known = &watch->known;
 	Packet	   *news = &watch->news;
-	const Hit **stayed = match_known(watch, nmembers);
+	const Hit **stayed = match_known(watch, nin_sight);
 	int64	   *gone = allocate(known->count, sizeof(int64));
-	Ids			members = {allocate(nmembers, sizeof(int64)), 0};
+	Ids			members = {allocate(nin_sight, sizeof(int64)), 0};
 	size_t		next = 0;
 
 	news->gone = gone;
@@ -195,46 +224,19 @@ compare_with_known(Watch *watch, size_t nmembers)
 	return members;
 }
 
+/* Sort the ids that crossed, and drop any that another row has made a member. */
 static void
-check_for_interrupts(void)
+finish_crossed(Ids *crossed, const Ids *members)
 {
-	CHECK_FOR_INTERRUPTS();
-}
+	size_t kept = 0;
 
-static bool
-met_the_shape(const Watch *watch, const Hit *hit)
-{
-	const MapQuery *query = &watch->call.query;
-	double			time;
-
-	if (!watch->news.has_motions)
-		return shape_contains(query->shape, hit->pos, hit->reach);
-	return shape_meets_polling(query->shape, hit->kept, query->period.from,
-							   query->period.until, hit->reach, check_for_interrupts,
-							   &time);
-}
-
-/* The hits after the first nmembers are those that are not members. */
-static Ids
-find_crossed(const Watch *watch, size_t nmembers, const Ids *members)
-{
-	const Search *search = &watch->call.search;
-	Ids			  crossed = {0};
-
-	if (!watch->wants_crossed)
-		return crossed;
-	crossed.ids = allocate(search->count - nmembers, sizeof(int64));
-	for (size_t i = nmembers; i < search->count; i++)
+	for (size_t i = 0; i < crossed->count; i++)
 	{
-		const Hit *hit = &search->hits[i];
-
-		CHECK_FOR_INTERRUPTS();
-		if (!is_known(watch, hit) && met_the_shape(watch, hit) &&
-			ids_find(members, hit->id) == members->count)
-			crossed.ids[crossed.count++] = hit->id;
+		if (ids_find(members, crossed->ids[i]) == members->count)
+			crossed->ids[kept++] = crossed->ids[i];
 	}
-	ids_sort(&crossed);
-	return crossed;
+	crossed->count = kept;
+	ids_sort(crossed);
 }
 
 static Datum
@@ -258,7 +260,7 @@ array_of_ids(const int64 *ids, size_t count)
 }
 
 static Datum
-form_result(Watch *watch, const Ids *members, const Ids *crossed)
+form_result(Watch *watch, const Ids *members)
 {
 	CallSite	 *site = watch->call.site;
 	const Packet *news = &watch->news;
@@ -268,7 +270,7 @@ form_result(Watch *watch, const Ids *members, const Ids *crossed)
 				[OUT_ENTERED] = array_of_rows(news->entered, news->nentered),
 				[OUT_GONE] = array_of_ids(news->gone, news->ngone),
 				[OUT_CHANGED] = array_of_rows(news->changed, news->nchanged),
-				[OUT_CROSSED] = array_of_ids(crossed->ids, crossed->count),
+				[OUT_CROSSED] = array_of_ids(watch->crossed.ids, watch->crossed.count),
 				[OUT_PACKET] = PointerGetDatum(watch->pack ? packet_encode(news) : NULL)};
 
 	if (site->desc == NULL)
@@ -332,17 +334,18 @@ planemap_watch(PG_FUNCTION_ARGS)
 {
 	Watch  watch;
 	Sight  sight;
-	size_t nmembers;
+	size_t nin_sight;
 	Ids	   members;
-	Ids	   crossed;
 
 	begin_watch(&watch, fcinfo);
 	sight = call_get_sight(&watch.call, ARG_K);
 	watch.known = ids_from_array(fcinfo->args[ARG_KNOWN]);
+	watch.crossed = (Ids){0};
 	call_search(&watch.call);
 
-	nmembers = choose_members(&watch, &sight);
-	members = compare_with_known(&watch, nmembers);
-	crossed = find_crossed(&watch, nmembers, &members);
-	return form_result(&watch, &members, &crossed);
+	nin_sight = sight_limits(&sight) ? choose_in_sight(&watch, &sight)
+									 : watch.call.search.count;
+	members = compare_with_known(&watch, nin_sight);
+	finish_crossed(&watch.crossed, &members);
+	return form_result(&watch, &members);
 }

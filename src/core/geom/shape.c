@@ -20,6 +20,8 @@ cylinder_distance(const ShapeCylinder *cylinder, const double p[3])
 {
 	double flat = geom_flat_distance(p, cylinder->shape.origin) - cylinder->radius;
 
+	if (cylinder->height < 0)
+		return greater(flat, 0);
 	return length_of(greater(flat, 0), cylinder_beyond(cylinder, p[2]));
 }
 
@@ -54,7 +56,8 @@ prism_distance(const ShapePrism *prism, const double p[3])
 					 beyond(p[2], prism->bottom, prism->top));
 }
 
-static bool
+/* Inlined, it would give every kind of shape its stack frame. */
+static __attribute__((noinline)) bool
 prism_contains(const ShapePrism *prism, const double p[3], double margin)
 {
 	double	dz = beyond(p[2], prism->bottom, prism->top);
@@ -89,9 +92,20 @@ shape_distance(const Shape *shape, const double p[3])
 	return INFINITY;
 }
 
+/* A search calls this for rows on both sides of the surface, so the usual cases do not branch on which. */
 bool
 shape_contains(const Shape *shape, const double p[3], double margin)
 {
+	if (shape->kind == SHAPE_SPHERE)
+		return (geom_distance(p, shape->origin) -
+					((const ShapeSphere *) shape)->radius <=
+				margin) &
+			   (margin >= 0);
+	if (shape->kind == SHAPE_CYLINDER && ((const ShapeCylinder *) shape)->height < 0)
+		return (geom_flat_distance(p, shape->origin) -
+					((const ShapeCylinder *) shape)->radius <=
+				margin) &
+			   (margin >= 0);
 	if (shape->kind == SHAPE_PRISM)
 		return prism_contains((const ShapePrism *) shape, p, margin);
 	return shape_distance(shape, p) <= margin;
