@@ -22,6 +22,7 @@ import options
 import peers
 import redis_geo
 import senses
+import shapes
 import uneven
 from results import Section, progress
 from server import Server
@@ -30,6 +31,7 @@ SECTIONS = {
     "main": compare.main_world,
     "flat": compare.flat_world,
     "sense": senses.run,
+    "shapes": shapes.run,
     "scale": capacity.scale,
     "restart": capacity.restart,
     "timeout": builds.timeouts,

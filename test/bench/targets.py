@@ -14,6 +14,7 @@ IN_3D = [peer.label for peer in _INDEXES if peer.dimensions == 3]
 NONE = [NO_INDEX.label]
 BOOST = ["Boost R*-tree"]
 REDIS = ["Redis GEO"]
+ALL_MOVE = "replication, all move"
 BATCHED, SINGLE = "batched move, a row", "single move, pgbench"
 
 
@@ -43,6 +44,12 @@ SPEEDUPS = [
     Speedup("interest, moving table", "main", "interest, moving", SPATIAL, None),
     Speedup("sweep", "main", "sweep, still", SPATIAL, None),
     Speedup("sense", "sense", "sense, still", SPATIAL, None),
+    Speedup("concave outline", "zones", "rows in a concave outline", SPATIAL, 5),
+    Speedup("zones that hold a point", "zones", "zones that hold a point", SPATIAL, 5),
+    Speedup("replication, beside rows", "watch", ALL_MOVE, ["interest, as rows"], 5),
+    Speedup(
+        "replication, beside packets", "watch", ALL_MOVE, ["interest, packed in SQL"], 5
+    ),
     Speedup("batched moves, beside no index", "main", BATCHED, NONE, 0.7),
     Speedup("batched moves, beside spatial trees", "main", BATCHED, TREES, 2.5),
     Speedup("batched moves, beside btrees on cells", "main", BATCHED, CELLS, 2.5),
