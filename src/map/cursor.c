@@ -19,6 +19,7 @@
 #include "map/extension.h"
 #include "map/fallback.h"
 #include "map/hits.h"
+#include "resize.h"
 
 /* Trees that are discarded this often under one search are not worth the wait. */
 #define MAX_BUILDS 3
@@ -163,9 +164,23 @@ cursor_start(MapCursor *cursor, const MapQuery *query)
 	Assert(cursor->access.scope == SCOPE_HEAP && query->after == NULL);
 	cursor->query = *query;
 	cursor->query.ties_by_tid = true;
+	cursor->other_count = 0;
 	cursor->batch.count = cursor->next_hit = 0;
 	cursor->more_batches = true;
 	cursor->reading_table = false;
+}
+
+/*
+ * Start on the rows of several queries, none of them ranked.  A row that matches more
+ * than one comes once.  The array must stay valid.
+ */
+void
+cursor_start_union(MapCursor *cursor, const MapQuery *queries, int count)
+{
+	Assert(count > 0 && !query_traits(&queries[0]).ranked);
+	cursor_start(cursor, &queries[0]);
+	cursor->others = &queries[1];
+	cursor->other_count = count - 1;
 }
 
 /* Start on every row of the heap, with or without an item. */
@@ -179,6 +194,70 @@ cursor_start_all_rows(MapCursor *cursor)
 	start_table_scan(cursor);
 }
 
+/* Fill an empty search.  False if the cursor has started on all rows instead. */
+static bool
+search_heap(MapCursor *cursor, const MapQuery *query, Search *search)
+{
+	if (search_shared(cursor, query, cursor->snapshot, search))
+		return true;
+
+	/* For a single batch in no order, private trees would not pay. */
+	if (!query_traits(query).ranked && cursor->table_reads == 0)
+	{
+		cursor_start_all_rows(cursor);
+		return false;
+	}
+	search_whole_heap(cursor, query, search);
+	return true;
+}
+
+/* Put the hits in table order, and keep one for each row. */
+static void
+sort_distinct(Search *batch)
+{
+	size_t kept = 0;
+
+	hits_sort_by_tid(batch);
+	for (size_t i = 0; i < batch->count; i++)
+	{
+		if (kept == 0 || hit_tid(&batch->hits[i]) != hit_tid(&batch->hits[kept - 1]))
+			batch->hits[kept++] = batch->hits[i];
+	}
+	batch->count = kept;
+}
+
+/* Add the hits of the other queries.  Repeats are dropped before they can pile up. */
+static void
+add_other_hits(MapCursor *cursor)
+{
+	Search *batch = &cursor->batch;
+	Search *more = &cursor->other_hits;
+	size_t	distinct = batch->count;
+
+	for (int i = 0; i < cursor->other_count; i++)
+	{
+		CHECK_FOR_INTERRUPTS();
+		more->count = 0;
+		if (!search_heap(cursor, &cursor->others[i], more))
+			return;
+		if (more->count == 0)
+			continue;
+		if (batch->count + more->count > batch->capacity)
+		{
+			batch->capacity = 2 * (batch->count + more->count);
+			batch->hits = palloc_resize(batch->hits, batch->capacity * sizeof(Hit));
+		}
+		memcpy(&batch->hits[batch->count], more->hits, more->count * sizeof(Hit));
+		batch->count += more->count;
+		if (batch->count / 4 > distinct)
+		{
+			sort_distinct(batch);
+			distinct = batch->count;
+		}
+	}
+	sort_distinct(batch);
+}
+
 /* Each batch of a ranked query starts after the last hit of the batch before. */
 static void
 next_batch(MapCursor *cursor)
@@ -189,20 +268,15 @@ next_batch(MapCursor *cursor)
 
 	batch->count = cursor->next_hit = 0;
 	cursor->more_batches = false;
-	if (!search_shared(cursor, query, cursor->snapshot, batch))
-	{
-		/* For a single search in no order, private trees would not pay. */
-		if (!ranked && cursor->table_reads == 0)
-		{
-			cursor_start_all_rows(cursor);
-			return;
-		}
-		search_whole_heap(cursor, query, batch);
-	}
+	if (!search_heap(cursor, query, batch))
+		return;
 
 	if (!ranked)
 	{
-		hits_sort_by_tid(batch);
+		if (cursor->other_count > 0)
+			add_other_hits(cursor);
+		else
+			hits_sort_by_tid(batch);
 		return;
 	}
 	hits_sort_by_rank(batch, query);

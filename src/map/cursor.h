@@ -27,13 +27,16 @@ typedef struct MapCursor
 	int64		   table_reads; /* how often that was started */
 
 	/* The query whose rows are being returned. */
-	MapQuery	  query;
-	bool		  more_batches;
-	bool		  reading_table;
-	Search		  batch;
-	size_t		  next_hit;
-	Hit			  last_hit;
-	HeapTupleData tuple;
+	MapQuery		query;
+	const MapQuery *others; /* further queries, whose rows join its own */
+	int				other_count;
+	Search			other_hits;
+	bool			more_batches;
+	bool			reading_table;
+	Search			batch;
+	size_t			next_hit;
+	Hit				last_hit;
+	HeapTupleData	tuple;
 } MapCursor;
 
 extern void cursor_open_table(MapCursor *cursor, const Map *map);
@@ -46,6 +49,7 @@ extern void cursor_search(MapCursor *cursor, const MapQuery *query, Search *sear
 
 /* Rows one at a time. */
 extern void cursor_start(MapCursor *cursor, const MapQuery *query);
+extern void cursor_start_union(MapCursor *cursor, const MapQuery *queries, int count);
 extern void cursor_start_all_rows(MapCursor *cursor);
 extern bool cursor_next_row(MapCursor *cursor, TupleTableSlot *slot);
 extern bool cursor_fetch(MapCursor *cursor, ItemPointer tid, TupleTableSlot *slot);
