@@ -76,6 +76,39 @@ find_function(const char *name, int nargs, const Oid *types)
 						   ObjectIdGetDatum(cached.schema));
 }
 
+/* A type that this version of the catalog lacks is invalid, and so finds no function. */
+static void
+find_known_functions(void)
+{
+	Oid item = cached.item_types.item;
+	Oid motion = cached.item_types.motion;
+	Oid shape = cached.item_types.shape;
+	const struct
+	{
+		const char *name;
+		int			nargs;
+		Oid			types[4];
+	} signatures[NUM_FUNCTIONS] = {
+		[FUNCTION_ITEM_PLANE] = {"planeitem_plane", 1, {item}},
+		[FUNCTION_ITEM_IN_BOX] = {"planeitem_in_box", 2, {item, cached.box_type}},
+		[FUNCTION_ITEM_WITHIN] = {"planeitem_within", 3, {item, item, FLOAT8OID}},
+		[FUNCTION_ITEM_DISTANCE] = {"planeitem_distance", 2, {item, item}},
+		[FUNCTION_ITEM_CONTACT] = {"planeitem_contact",
+								   4,
+								   {item, item, item, FLOAT8OID}},
+		[FUNCTION_MOTION_AT] = {"planemotion_at", 2, {motion, FLOAT8OID}},
+		[FUNCTION_MOTION_PLANE] = {"planemotion_plane", 1, {motion}},
+		[FUNCTION_SHAPE_CONTAINS] = {"planeshape_contains",
+									 3,
+									 {shape, item, FLOAT8OID}},
+		[FUNCTION_SHAPE_DISTANCE] = {"planeshape_distance", 2, {shape, item}},
+	};
+
+	for (int i = 0; i < NUM_FUNCTIONS; i++)
+		cached.functions[i] =
+			find_function(signatures[i].name, signatures[i].nargs, signatures[i].types);
+}
+
 static void
 find_objects(void)
 {
@@ -92,12 +125,7 @@ find_objects(void)
 		find_function("planemap_columns", 6,
 					  (Oid[]){ANYOID, ANYOID, ANYOID, ANYOID, ANYOID, FLOAT8OID});
 	cached.form_function = find_function("planemap_form", 2, (Oid[]){INT4OID, ANYOID});
-	cached.plane_function = find_function("planeitem_plane", 1, &item);
-	cached.within_function =
-		find_function("planeitem_within", 3, (Oid[]){item, item, FLOAT8OID});
-	cached.in_box_function = find_function("planeitem_in_box", 2, (Oid[]){item, box});
-	cached.distance_function =
-		find_function("planeitem_distance", 2, (Oid[]){item, item});
+	find_known_functions();
 }
 
 /* The OIDs of our objects.  Any change to pg_proc makes the next call look again. */

@@ -9,6 +9,21 @@
 
 #include "store/row.h"
 
+/* The functions that the planner recognizes.  Version 1.0 has only those on items. */
+typedef enum KnownFunction
+{
+	FUNCTION_ITEM_PLANE,
+	FUNCTION_ITEM_IN_BOX,
+	FUNCTION_ITEM_WITHIN,
+	FUNCTION_ITEM_DISTANCE,
+	FUNCTION_ITEM_CONTACT,
+	FUNCTION_MOTION_AT,
+	FUNCTION_MOTION_PLANE,
+	FUNCTION_SHAPE_CONTAINS,
+	FUNCTION_SHAPE_DISTANCE,
+	NUM_FUNCTIONS
+} KnownFunction;
+
 /* All are invalid if the extension is not installed. */
 typedef struct Extension
 {
@@ -19,10 +34,7 @@ typedef struct Extension
 	Oid		  sync_function;
 	Oid		  columns_function;
 	Oid		  form_function; /* invalid under the catalog of version 1.0 */
-	Oid		  plane_function;
-	Oid		  within_function;
-	Oid		  in_box_function;
-	Oid		  distance_function;
+	Oid		  functions[NUM_FUNCTIONS];
 } Extension;
 
 extern const Extension *extension_get(void);

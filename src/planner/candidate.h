@@ -10,18 +10,26 @@
 
 typedef struct Candidate
 {
-	PlannerInfo *root;
-	RelOptInfo	*rel;
-	Relation	 table;
-	Map			*map;
-	Var			*item;
+	Target		target;
+	RelOptInfo *rel;
+	Relation	table;
+	Map		   *map;
 } Candidate;
 
-/* cost.c */
-extern void cost_path(const Candidate *candidate, Path *path, const MapKeys *keys,
-					  List *clauses, bool shared);
+/* One way to scan it. */
+typedef struct ScanChoice
+{
+	List	*clauses;  /* RestrictInfos: all that the plan will test */
+	List	*searches; /* MapKeys; NIL if only the order uses the map */
+	MapOrder order;
+	bool shared; /* otherwise the scan will first read the table into private trees */
+} ScanChoice;
 
-/* plane_estimate.c */
-extern void correct_plane_estimate(const Candidate *candidate);
+/* cost.c */
+extern void cost_path(Candidate *candidate, Path *path, const ScanChoice *choice);
+
+/* correction.c */
+extern void correct_table_estimate(Candidate *candidate);
+extern void correct_join_estimates(Candidate *candidate);
 
 #endif /* PLANETREE_CANDIDATE_H */

@@ -1,6 +1,11 @@
 /*
  * clause.c
- *		The clauses of a plain query that a map can serve.
+ *		Recognizing the clauses of a plain query that a map can serve.
+ *
+ * A clause may drive a search under row-level security even if it is not leakproof.  An
+ * index would run the clause's operator on rows that the policy has not passed.  A search
+ * runs nothing but our own tests, which never fail, and its keys never mention the
+ * table.  The clause itself runs in the scan's filter, after the policy.
  */
 #include "postgres.h"
 
@@ -13,21 +18,23 @@
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "optimizer/paths.h"
-#include "optimizer/restrictinfo.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 
 #include "compat.h"
-#include "map/extension.h"
 #include "planner/clause.h"
 
-/* The table that is to be scanned, and its item column. */
-typedef struct Target
+/* The comparisons that can put a float8 below a limit. */
+static const struct
 {
-	PlannerInfo *root;
-	RelOptInfo	*rel;
-	AttrNumber	 item;
-} Target;
+	Oid	 function;
+	int	 lesser; /* the argument that is the lesser one */
+	bool narrow; /* the other is a float4 */
+} comparisons[] = {
+	{F_FLOAT8LT, 0, false}, {F_FLOAT8LE, 0, false}, {F_FLOAT8GT, 1, false},
+	{F_FLOAT8GE, 1, false}, {F_FLOAT84LT, 0, true}, {F_FLOAT84LE, 0, true},
+	{F_FLOAT48GT, 1, true}, {F_FLOAT48GE, 1, true},
+};
 
 /* The column that an expression is, even through a domain, or NULL. */
 Var *
@@ -36,31 +43,6 @@ clause_column(Node *node)
 	while (IsA(node, RelabelType))
 		node = (Node *) ((RelabelType *) node)->arg;
 	return IsA(node, Var) && ((Var *) node)->varlevelsup == 0 ? (Var *) node : NULL;
-}
-
-/* A key for a radius that the query does not give. */
-Node *
-clause_radius(double radius)
-{
-	return (Node *) makeConst(FLOAT8OID, -1, InvalidOid, sizeof(float8),
-							  Float8GetDatum(radius), false, FLOAT8PASSBYVAL);
-}
-
-static bool
-is_item(const Target *target, Node *node)
-{
-	Var *column = clause_column(node);
-
-	return column != NULL && (Index) column->varno == target->rel->relid &&
-		   column->varattno == target->item;
-}
-
-/* Can it be evaluated once for each scan? */
-static bool
-is_key(const Target *target, Node *node)
-{
-	return !bms_is_member((int) target->rel->relid, pull_varnos(target->root, node)) &&
-		   !contain_volatile_functions(node) && !contain_subplans(node);
 }
 
 /* The arguments of a call to this function, by name or through its operator. */
@@ -77,127 +59,202 @@ arguments_of(Node *node, Oid function)
 			   : NIL;
 }
 
-static bool
-is_plane_of_item(const Target *target, Node *node)
+static List *
+arguments_of_known(Node *node, KnownFunction function)
 {
-	List *args = arguments_of(node, extension_get()->plane_function);
-
-	return args != NIL && is_item(target, linitial(args));
-}
-
-/* If one of the first two arguments passes the test and the other is a key, that key. */
-static Node *
-other_side(const Target *target, List *args, bool (*test)(const Target *, Node *))
-{
-	for (int i = 0; i < 2 && args != NIL; i++)
-	{
-		if (test(target, list_nth(args, i)) && is_key(target, list_nth(args, 1 - i)))
-			return list_nth(args, 1 - i);
-	}
-	return NULL;
+	return arguments_of(node, extension_get()->functions[function]);
 }
 
 /*
- * Find keys among RestrictInfos.  Of several spheres and boxes, only the most
- * selective becomes one.  The plan tests every clause again in any case.
+ * The column of an expression that is a column, or planemotion_at() of one.  Otherwise
+ * NULL.  *time is set to that function's time, or to NULL.
  */
-void
-clause_match(PlannerInfo *root, RelOptInfo *rel, AttrNumber item, List *clauses,
-			 MapKeys *keys)
+Var *
+clause_row_column(Node *node, Node **time)
 {
-	const Extension *extension = extension_get();
-	Target			 target = {root, rel, item};
-	RestrictInfo	*shape = NULL;
-	ListCell		*cell;
+	List *args;
 
-	*keys = (MapKeys){0};
-	foreach(cell, clauses)
+	while (IsA(node, RelabelType))
+		node = (Node *) ((RelabelType *) node)->arg;
+	args = arguments_of_known(node, FUNCTION_MOTION_AT);
+	*time = args != NIL ? lsecond(args) : NULL;
+	return clause_column(args != NIL ? linitial(args) : node);
+}
+
+/* Can it be evaluated once for each scan? */
+bool
+clause_is_key(const Target *target, Node *node)
+{
+	return IsA(node, Const) ||
+		   (!bms_is_member((int) target->relid, pull_varnos(target->root, node)) &&
+			!contain_volatile_functions(node) && !contain_subplans(node));
+}
+
+/* Is it the map's column, or a position of that?  The time is not checked. */
+static bool
+is_row(const Target *target, Node *node, Node **time)
+{
+	Var *column = clause_row_column(node, time);
+
+	return column != NULL && (Index) column->varno == target->relid &&
+		   column->varattno == target->item;
+}
+
+/* A motion never leaves its plane, so the time of a position makes no difference. */
+static bool
+is_plane_of_row(const Target *target, Node *node)
+{
+	List *args = arguments_of_known(node, FUNCTION_ITEM_PLANE);
+	Node *time;
+
+	if (args == NIL)
+		args = arguments_of_known(node, FUNCTION_MOTION_PLANE);
+	return args != NIL && is_row(target, linitial(args), &time);
+}
+
+/* Recognize plane = name, either way round, and plane = ANY (names). */
+static bool
+match_plane(const Target *target, RestrictInfo *info, MapKeys *keys)
+{
+	Node *clause = (Node *) info->clause;
+	List *args = arguments_of(clause, F_TEXTEQ);
+	bool  is_list = IsA(clause, ScalarArrayOpExpr);
+
+	if (is_list)
 	{
-		RestrictInfo *info = lfirst_node(RestrictInfo, cell);
-		Node		 *clause = (Node *) info->clause;
-		List		 *within = arguments_of(clause, extension->within_function);
-		Node		 *centre = other_side(&target, within, is_item);
-		Node		 *box = other_side(
-					&target, arguments_of(clause, extension->in_box_function), is_item);
-		Node *plane =
-			other_side(&target, arguments_of(clause, F_TEXTEQ), is_plane_of_item);
+		ScalarArrayOpExpr *list = (ScalarArrayOpExpr *) clause;
 
-		if (!restriction_is_securely_promotable(info, rel))
-			continue;
-		if (plane != NULL && OidIsValid(exprInputCollation(clause)) &&
+		if (list->useOr && list->opno == TextEqualOperator)
+			args = list->args;
+	}
+	for (int i = 0; i < (is_list ? 1 : 2) && args != NIL; i++)
+	{
+		if (is_plane_of_row(target, list_nth(args, i)) &&
+			clause_is_key(target, list_nth(args, 1 - i)) &&
+			OidIsValid(exprInputCollation(clause)) &&
 			get_collation_isdeterministic(exprInputCollation(clause)))
 		{
-			keys->keys[KEY_PLANE] = plane;
-			keys->plane_clause = info;
-		}
-		else if ((box != NULL || (centre != NULL && is_key(&target, lthird(within)))) &&
-				 (shape == NULL ||
-				  clause_selectivity(root, (Node *) info, (int) rel->relid, JOIN_INNER,
-									 NULL) < clause_selectivity(root, (Node *) shape,
-																(int) rel->relid,
-																JOIN_INNER, NULL)))
-		{
-			shape = info;
-			keys->keys[KEY_BOX] = box;
-			keys->keys[KEY_CENTRE] = centre;
-			keys->keys[KEY_RADIUS] = centre != NULL ? lthird(within) : NULL;
+			*keys = (MapKeys){.plane_clause = info};
+			keys->keys[is_list ? KEY_PLANES : KEY_PLANE] = list_nth(args, 1 - i);
+			return true;
 		}
 	}
+	return false;
+}
+
+/* Recognize a call of some form with this use.  The limit is for USE_LIMIT. */
+static bool
+match_call(const Target *target, Node *call, FormUse use, Node *limit, MapKeys *keys)
+{
+	for (const Form *form = forms; form < forms + form_count; form++)
+	{
+		List *args = form->use == use ? arguments_of_known(call, form->function) : NIL;
+		Node *row = args != NIL ? form_read(form, args, keys) : NULL;
+		bool  usable = row != NULL && is_row(target, row, &keys->keys[KEY_TIME]);
+
+		if (usable && use == USE_LIMIT)
+			keys->keys[KEY_RADIUS] = limit;
+		for (int kind = 0; kind < NUM_KEYS && usable; kind++)
+			usable =
+				keys->keys[kind] == NULL || clause_is_key(target, keys->keys[kind]);
+		if (usable)
+			return true;
+	}
+	return false;
+}
+
+/* Recognize a distance that is below a limit.  No comparison is true of a NULL, either. */
+static bool
+match_comparison(const Target *target, Node *clause, MapKeys *keys)
+{
+	for (size_t i = 0; i < lengthof(comparisons); i++)
+	{
+		List *args = arguments_of(clause, comparisons[i].function);
+		Node *lesser_side;
+		Node *limit;
+
+		if (args == NIL)
+			continue;
+		lesser_side = list_nth(args, comparisons[i].lesser);
+		limit = list_nth(args, 1 - comparisons[i].lesser);
+		if (comparisons[i].narrow)
+			limit = (Node *) makeFuncExpr(F_FLOAT8_FLOAT4, FLOAT8OID, list_make1(limit),
+										  InvalidOid, InvalidOid, COERCE_IMPLICIT_CAST);
+		return match_call(target, lesser_side, USE_LIMIT, limit, keys) ||
+			   match_call(target, lesser_side, USE_NOT_NULL, NULL, keys) ||
+			   match_call(target, limit, USE_NOT_NULL, NULL, keys);
+	}
+	return false;
+}
+
+/* The keys of a search that finds every row that one clause keeps, or NULL.  Not for OR. */
+MapKeys *
+clause_match(const Target *target, RestrictInfo *info)
+{
+	Node   *clause = (Node *) info->clause;
+	MapKeys keys;
+	bool	matched;
+
+	if (IsA(clause, NullTest))
+		matched = ((NullTest *) clause)->nulltesttype == IS_NOT_NULL &&
+				  match_call(target, (Node *) ((NullTest *) clause)->arg, USE_NOT_NULL,
+							 NULL, &keys);
+	else
+		matched = match_call(target, clause, USE_TRUTH, NULL, &keys) ||
+				  match_comparison(target, clause, &keys) ||
+				  match_plane(target, info, &keys);
+	return matched ? memcpy(palloc(sizeof(MapKeys)), &keys, sizeof(MapKeys)) : NULL;
 }
 
 static bool
 member_is_plane(PlannerInfo *root, RelOptInfo *rel, EquivalenceClass *equivalence,
 				EquivalenceMember *member, void *target)
 {
-	return is_plane_of_item(target, (Node *) member->em_expr);
+	return is_plane_of_row(target, (Node *) member->em_expr);
 }
 
 /* A table's join clauses.  The planner keeps those that equate its plane apart. */
 List *
-clause_joins(PlannerInfo *root, RelOptInfo *rel, AttrNumber item)
+clause_joins(Target *target, RelOptInfo *rel)
 {
-	Target target = {root, rel, item};
-
 	if (!rel->has_eclass_joins)
 		return rel->joininfo;
 	return list_concat_copy(rel->joininfo, generate_implied_equalities_for_column(
-											   root, rel, member_is_plane, &target,
-											   rel->lateral_referencers));
+											   target->root, rel, member_is_plane,
+											   target, rel->lateral_referencers));
 }
 
-/* The point, if the first pathkey is the item's ascending distance from one. */
-Node *
-clause_match_order(PlannerInfo *root, RelOptInfo *rel, AttrNumber item, List *pathkeys)
+/* The order, if the first pathkey is the row's ascending distance from a point. */
+MapOrder
+clause_match_order(const Target *target, RelOptInfo *rel, List *pathkeys)
 {
-	Target	  target = {root, rel, item};
 	PathKey	 *pathkey = pathkeys != NIL ? linitial(pathkeys) : NULL;
 	ListCell *cell;
 
 	if (pathkey == NULL || !PathKeyAscends(pathkey) || pathkey->pk_nulls_first ||
 		pathkey->pk_eclass->ec_has_volatile)
-		return NULL;
+		return (MapOrder){0};
 
 	/* Not some other way of ordering float8. */
 	if (get_opfamily_member(pathkey->pk_opfamily, FLOAT8OID, FLOAT8OID,
 							BTLessStrategyNumber) != Float8LessOperator)
-		return NULL;
+		return (MapOrder){0};
 
 	foreach(cell, pathkey->pk_eclass->ec_members)
 	{
 		EquivalenceMember *member = lfirst(cell);
 		Node			  *expr = (Node *) member->em_expr;
-		Node			  *point;
+		MapKeys			   keys;
 
 		if (member->em_is_child ||
 			!bms_equal(member->em_relids,
 					   IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids))
 			continue;
 		if (IS_OTHER_REL(rel))
-			expr = AdjustToChild(root, expr, rel);
-		point = other_side(
-			&target, arguments_of(expr, extension_get()->distance_function), is_item);
-		if (point != NULL)
-			return point;
+			expr = AdjustToChild(target->root, expr, rel);
+		if (match_call(target, expr, USE_LIMIT, NULL, &keys) &&
+			keys.form->function == FUNCTION_ITEM_DISTANCE)
+			return (MapOrder){keys.keys[KEY_CENTRE], keys.keys[KEY_TIME]};
 	}
-	return NULL;
+	return (MapOrder){0};
 }

@@ -1,42 +1,34 @@
 /*
  * clause.h
- *		The clauses of a plain query that a map can serve.
+ *		Recognizing the clauses of a plain query that a map can serve.
  */
 #ifndef PLANETREE_CLAUSE_H
 #define PLANETREE_CLAUSE_H
 
-#include "nodes/pathnodes.h"
+#include "planner/form.h"
 
-/* What the trees are asked.  None of these mentions the scanned table. */
-typedef enum ScanKeyKind
+/* The table that is to be scanned, and the columns of its map. */
+typedef struct Target
 {
-	KEY_CENTRE, /* planeitem_within(item, centre, radius) */
-	KEY_RADIUS,
-	KEY_BOX,   /* item <@ box */
-	KEY_PLANE, /* planeitem_plane(item) = plane */
-	KEY_ORDER, /* ORDER BY item <-> order */
-	NUM_KEYS
-} ScanKeyKind;
+	PlannerInfo *root;
+	Index		 relid;
+	AttrNumber	 item;
+	List		*estimates; /* those made so far; see selectivity.c */
+} Target;
 
-typedef struct MapKeys
+/* ORDER BY item <-> point, where the item may be a motion's position at a time. */
+typedef struct MapOrder
 {
-	Node		 *keys[NUM_KEYS]; /* NULL where there is none */
-	RestrictInfo *plane_clause;
-} MapKeys;
+	Node *point; /* NULL for no order */
+	Node *time;	 /* NULL for a column of items */
+} MapOrder;
 
-static inline bool
-keys_restrict(const MapKeys *keys)
-{
-	return keys->keys[KEY_CENTRE] != NULL || keys->keys[KEY_BOX] != NULL ||
-		   keys->keys[KEY_PLANE] != NULL;
-}
-
-extern Var	*clause_column(Node *node);
-extern Node *clause_radius(double radius);
-extern void	 clause_match(PlannerInfo *root, RelOptInfo *rel, AttrNumber item,
-						  List *clauses, MapKeys *keys);
-extern List *clause_joins(PlannerInfo *root, RelOptInfo *rel, AttrNumber item);
-extern Node *clause_match_order(PlannerInfo *root, RelOptInfo *rel, AttrNumber item,
-								List *pathkeys);
+extern Var	   *clause_column(Node *node);
+extern Var	   *clause_row_column(Node *node, Node **time);
+extern bool		clause_is_key(const Target *target, Node *node);
+extern MapKeys *clause_match(const Target *target, RestrictInfo *info);
+extern List	   *clause_joins(Target *target, RelOptInfo *rel);
+extern MapOrder clause_match_order(const Target *target, RelOptInfo *rel,
+								   List *pathkeys);
 
 #endif /* PLANETREE_CLAUSE_H */

@@ -10,6 +10,7 @@
 
 #include "planner/candidate.h"
 #include "planner/region.h"
+#include "planner/searches.h"
 #include "planner/selectivity.h"
 
 /*
@@ -43,7 +44,7 @@ heap_cost(const Candidate *candidate, double tuples, double loops, bool ordered)
 {
 	BlockNumber size = Max(candidate->rel->pages, 1);
 	double		pages =
-		index_pages_fetched(tuples * loops, size, 0, candidate->root) / loops;
+		index_pages_fetched(tuples * loops, size, 0, candidate->target.root) / loops;
 	double random_cost;
 	double sequential_cost;
 
@@ -55,76 +56,96 @@ heap_cost(const Candidate *candidate, double tuples, double loops, bool ordered)
 	return pages * (random_cost - (random_cost - sequential_cost) * sqrt(pages / size));
 }
 
+/* The share of the table that is at most this far from an ordered scan's point. */
+static Selectivity
+share_around(Target *target, const MapOrder *order, double radius)
+{
+	MapKeys keys = {
+		.keys = {[KEY_CENTRE] = order->point, [KEY_RADIUS] = key_radius(radius)}};
+
+	return estimate_search(target, &keys);
+}
+
 /*
- * The rows that the trees will propose.  An ordered scan spreads out from its
+ * The share of the table that an ordered scan goes through.  It spreads out from its
  * point, so only a sphere around that point narrows it to less than a plane.
  */
-static double
-count_proposed(const Candidate *candidate, const MapKeys *keys)
+static Selectivity
+share_in_order(Target *target, const ScanChoice *choice)
 {
-	MapKeys		used = *keys;
-	Selectivity share = 1;
+	const MapKeys *keys;
 
-	if (keys->keys[KEY_ORDER] != NULL &&
-		!equal(keys->keys[KEY_ORDER], keys->keys[KEY_CENTRE]))
-	{
-		used.keys[KEY_BOX] = NULL;
-		if (keys->keys[KEY_CENTRE] != NULL)
-			used.keys[KEY_RADIUS] = clause_radius(INFINITY);
-	}
-	if (keys_restrict(&used))
-		share = estimate_selectivity(candidate->root, candidate->item, &used);
-	if (share < 0)
-		share = clause_selectivity(candidate->root, (Node *) keys->plane_clause,
-								   (int) candidate->rel->relid, JOIN_INNER, NULL);
-	return clamp_row_est(share * candidate->rel->tuples);
-}
-
-/* The rows that an ordered scan fetches in vain before it reaches its sphere or box. */
-static double
-count_passed(const Candidate *candidate, const MapKeys *keys)
-{
-	double	gap = region_gap(candidate->root, keys);
-	MapKeys nearer = {.keys = {[KEY_CENTRE] = keys->keys[KEY_ORDER]}};
-
-	if (gap == 0)
-		return 0;
-	nearer.keys[KEY_RADIUS] = clause_radius(gap);
-	return count_proposed(candidate, &nearer);
-}
-
-/* A box with no plane beside it is looked for in the tree of every plane. */
-static double
-count_planes(const Candidate *candidate, const MapKeys *keys)
-{
-	if (keys->keys[KEY_CENTRE] != NULL || keys->keys[KEY_PLANE] != NULL ||
-		keys->keys[KEY_ORDER] != NULL)
+	if (choice->searches == NIL)
 		return 1;
-	return Max(store_count_planes(&candidate->map->source), 1);
+	keys = linitial(choice->searches);
+	if (list_length(choice->searches) == 1 &&
+		(keys->form == NULL || (keys->form->kind == QUERY_WITHIN &&
+								equal(keys->keys[KEY_CENTRE], choice->order.point) &&
+								equal(keys->keys[KEY_TIME], choice->order.time))))
+		return estimate_search(target, keys);
+	return Max(share_around(target, &choice->order, INFINITY),
+			   searches_share(target, choice->searches));
 }
 
-/*
- * Set a path's costs.  The clauses are all that its plan will test.  Unless shared is
- * set, the scan will first read the table into private trees.
- */
-void
-cost_path(const Candidate *candidate, Path *path, const MapKeys *keys, List *clauses,
-		  bool shared)
+/* The share that an ordered scan fetches in vain before it reaches what it searches for. */
+static Selectivity
+share_passed(Target *target, const ScanChoice *choice)
 {
+	double	  gap = choice->searches != NIL ? INFINITY : 0;
+	ListCell *cell;
+
+	foreach(cell, choice->searches)
+		gap = fmin(gap, region_gap(target, lfirst(cell), choice->order.point));
+	return gap > 0 ? share_around(target, &choice->order, gap) : 0;
+}
+
+/* In operator calls.  A box with no plane beside it is looked for in every plane's tree. */
+static double
+starting_cost(const Candidate *candidate, const ScanChoice *choice)
+{
+	double	  cost = choice->searches == NIL ? SEARCH_COST : 0;
+	ListCell *cell;
+
+	foreach(cell, choice->searches)
+	{
+		const MapKeys *keys = lfirst(cell);
+
+		if (keys_imply_plane(keys) || choice->order.point != NULL)
+			cost += SEARCH_COST;
+		else if (keys_test_plane(keys))
+			cost += SEARCH_COST * region_count_planes(candidate->target.root, keys);
+		else
+			cost +=
+				SEARCH_COST +
+				PLANE_COST * fmax(store_count_planes(&candidate->map->source) - 1, 0);
+	}
+	return cost;
+}
+
+/* Set a path's costs, and lower its row count to what the trees will propose. */
+void
+cost_path(Candidate *candidate, Path *path, const ScanChoice *choice)
+{
+	Target	   *target = &candidate->target;
 	RelOptInfo *rel = candidate->rel;
-	bool		ordered = path->pathkeys != NIL;
-	double		loops = count_loops(candidate->root, PATH_REQ_OUTER(path));
-	double		tuples = count_proposed(candidate, keys);
-	Cost		search =
-		tuples * (cpu_index_tuple_cost + cpu_operator_cost * log2(tuples) / 2);
+	bool		ordered = choice->order.point != NULL;
+	double		loops = count_loops(target->root, PATH_REQ_OUTER(path));
+	double		hits = clamp_row_est(rel->tuples *
+									 (ordered ? share_in_order(target, choice)
+											  : searches_share(target, choice->searches)));
+	double		tuples = Min(hits, Max(rel->tuples, 1));
+	Cost search = hits * (cpu_index_tuple_cost + cpu_operator_cost * log2(hits) / 2);
 	QualCost quals;
 
-	cost_qual_eval(&quals, clauses, candidate->root);
-	path->startup_cost =
-		(SEARCH_COST + PLANE_COST * (count_planes(candidate, keys) - 1)) *
-			cpu_operator_cost +
-		quals.startup + path->pathtarget->cost.startup + (ordered ? 0 : search);
-	if (!shared)
+	/* For a parameterized path, the planner ignores the corrected selectivities. */
+	if (path->param_info != NULL)
+		path->rows = Min(path->rows, tuples);
+
+	cost_qual_eval(&quals, choice->clauses, target->root);
+	path->startup_cost = starting_cost(candidate, choice) * cpu_operator_cost +
+						 quals.startup + path->pathtarget->cost.startup +
+						 (ordered ? 0 : search);
+	if (!choice->shared)
 		path->startup_cost +=
 			(seq_page_cost * rel->pages +
 			 (cpu_tuple_cost + PRIVATE_ROW_COST * cpu_operator_cost) * rel->tuples) /
@@ -134,6 +155,7 @@ cost_path(const Candidate *candidate, Path *path, const MapKeys *keys, List *cla
 					   tuples * (cpu_tuple_cost + quals.per_tuple) +
 					   path->rows * path->pathtarget->cost.per_tuple;
 	if (ordered)
-		path->startup_cost += (path->total_cost - path->startup_cost) *
-							  Min(count_passed(candidate, keys) / tuples, 1);
+		path->startup_cost +=
+			(path->total_cost - path->startup_cost) *
+			Min(share_passed(target, choice) * rel->tuples / tuples, 1);
 }

@@ -69,7 +69,7 @@ named_heaps(const FunctionCall *call)
 static double
 rows_for_keys(const FunctionCall *call, const MapKeys *keys)
 {
-	Region region = region_describe(call->root, keys);
+	Region region = region_describe(call->root, NULL, keys);
 	double total;
 
 	return region_rows(&region, named_heaps(call), &total);
@@ -121,7 +121,7 @@ rows_of_nearest(const FunctionCall *call)
 		return -1;
 	if (DatumGetInt32(k->constvalue) <= SMALL_K)
 		return DatumGetInt32(k->constvalue);
-	ball.keys[KEY_RADIUS] = limit != NULL ? (Node *) limit : clause_radius(INFINITY);
+	ball.keys[KEY_RADIUS] = limit != NULL ? (Node *) limit : key_radius(INFINITY);
 	rows = rows_for_keys(call, &ball);
 	return rows >= 0 ? Min(DatumGetInt32(k->constvalue), rows)
 					 : DatumGetInt32(k->constvalue);

@@ -94,7 +94,7 @@ ball_arguments(Node *node)
 	ball = DatumGetPlaneBall(((Const *) node)->constvalue);
 	return list_make2(makeConst(extension_get()->item_types.item, -1, InvalidOid, -1,
 								PointerGetDatum(ball_center(ball)), false, false),
-					  clause_radius(ball->radius));
+					  key_radius(ball->radius));
 }
 
 PG_FUNCTION_INFO_V1(planeitem_in_ball_sel);
@@ -103,7 +103,7 @@ planeitem_in_ball_sel(PG_FUNCTION_ARGS)
 {
 	PlannerInfo *root = (PlannerInfo *) PG_GETARG_POINTER(0);
 	List		*args = (List *) PG_GETARG_POINTER(2);
-	Oid			 within = extension_get()->within_function;
+	Oid			 within = extension_get()->functions[FUNCTION_ITEM_WITHIN];
 	List		*ball_args = NIL;
 
 	/* Anyone may name this function as the estimator of an operator of their own. */

@@ -2,31 +2,34 @@
  * mapscan.c
  *		Running a PlaneMapScan.
  *
- * The node turns its keys into a query, and takes the rows from a cursor on its heap.
- * A cached plan outlives any store, so it is the cursor that chooses between the trees
- * and the table, as the node runs.
- *
- * An ordered scan returns the rows of the point's plane first.  The other planes, at
- * infinite distance, come next, and the NULL items last.
+ * The node turns its keys into queries, and takes their rows from a RowSource.  A cached
+ * plan outlives any store, so it is the source's cursor that chooses between the trees and
+ * the table, as the node runs.
  */
 #include "postgres.h"
 
 #include "executor/executor.h"
 #include "utils/memutils.h"
 
-#include "map/cursor.h"
-#include "planner/clause.h"
 #include "planner/mapscan.h"
-#include "types/item.h"
+#include "planner/row_source.h"
 #include "resize.h"
 
 #include EXPLAIN_PROPERTY_HEADER
 
-/* The parts of a scan, in the order that they run. */
-#define STEP_SEARCH 0x01	   /* the rows of the query */
-#define STEP_ALL_ROWS 0x02	   /* read the table */
-#define STEP_OTHER_PLANES 0x04 /* read the table for items off the query's plane */
-#define STEP_NULLS 0x08		   /* read the table for NULL items */
+/* The items of each IntList in PRIVATE_SEARCHES. */
+enum
+{
+	SEARCH_FORM, /* its place in forms[], or -1 */
+	SEARCH_KEYS, /* a bit for each key that it has */
+};
+
+/* The keys of a search, or of the order, ready to be evaluated. */
+typedef struct KeyStates
+{
+	MapKeys	   keys;
+	ExprState *states[NUM_KEYS];
+} KeyStates;
 
 /*
  * The rows returned so far, for a scan that may have to go backward.  The planner would
@@ -44,172 +47,126 @@ typedef struct MapScanState
 {
 	CustomScanState base;
 	const char	   *map_name;
-	AttrNumber		item;
-	int				first_batch;
 	bool			scrolls;
-	ExprState	   *keys[NUM_KEYS];
-	MapCursor		cursor;
+	KeyStates	   *order;	  /* its point is KEY_CENTRE, if there is one */
+	List		   *searches; /* KeyStates */
+	RowSource		source;
 
 	/* One scan */
-	bool	  started;
-	unsigned  step;	 /* the one that the cursor is in, or 0 */
-	unsigned  steps; /* still to do */
-	MapQuery  query;
-	PlaneName plane;
-	History	  history;
+	MemoryContext context;
+	bool		  started;
+	History		  history;
 } MapScanState;
 
-/* False if there is no such key.  A NULL one matches nothing. */
-static bool
-evaluate_key(MapScanState *state, ScanKeyKind kind, Datum *value, bool *impossible)
+/* Append the keys of a search to a plan's expressions, and return their description. */
+static List *
+write_keys(CustomScan *plan, const MapKeys *keys)
 {
-	bool isnull;
+	int present = 0;
 
-	if (state->keys[kind] == NULL)
-		return false;
-	*value = ExecEvalExpr(state->keys[kind], state->base.ss.ps.ps_ExprContext, &isnull);
-	*impossible |= isnull;
+	for (int kind = 0; kind < NUM_KEYS; kind++)
+	{
+		if (keys->keys[kind] == NULL)
+			continue;
+		plan->custom_exprs = lappend(plan->custom_exprs, copyObject(keys->keys[kind]));
+		present |= 1 << kind;
+	}
+	return list_make2_int(keys->form != NULL ? (int) (keys->form - forms) : -1,
+						  present);
+}
+
+/* Complete a plan that has its path's custom_private.  The searches are MapKeys. */
+void
+mapscan_set_keys(CustomScan *plan, List *searches, MapOrder order)
+{
+	MapKeys	  keys = {.keys = {[KEY_CENTRE] = order.point, [KEY_TIME] = order.time}};
+	List	 *descriptions = list_make1(write_keys(plan, &keys));
+	ListCell *cell;
+
+	Assert(list_length(plan->custom_private) == PRIVATE_SEARCHES);
+	foreach(cell, searches)
+		descriptions = lappend(descriptions, write_keys(plan, lfirst(cell)));
+	plan->custom_private = lappend(plan->custom_private, descriptions);
+}
+
+/* The reverse of mapscan_set_keys(). */
+static void
+read_keys(MapScanState *state, const CustomScan *plan)
+{
+	int		  count = 0;
+	ListCell *cell;
+
+	foreach(cell, (List *) list_nth(plan->custom_private, PRIVATE_SEARCHES))
+	{
+		List	  *description = lfirst(cell);
+		int		   form = list_nth_int(description, SEARCH_FORM);
+		KeyStates *search = palloc0(sizeof(KeyStates));
+
+		search->keys.form = form >= 0 ? &forms[form] : NULL;
+		for (int kind = 0; kind < NUM_KEYS; kind++)
+		{
+			if (!(list_nth_int(description, SEARCH_KEYS) & 1 << kind))
+				continue;
+			search->keys.keys[kind] = list_nth(plan->custom_exprs, count++);
+			search->states[kind] =
+				ExecInitExpr((Expr *) search->keys.keys[kind], &state->base.ss.ps);
+		}
+		if (state->order == NULL)
+			state->order = search;
+		else
+			state->searches = lappend(state->searches, search);
+	}
+}
+
+/* False if a key is NULL.  No row then matches the search, or has a distance. */
+static bool
+evaluate_keys(MapScanState *state, const KeyStates *search, KeyValues *values)
+{
+	bool isnull = false;
+
+	for (int kind = 0; kind < NUM_KEYS && !isnull; kind++)
+	{
+		if (search->states[kind] != NULL)
+			values->values[kind] = ExecEvalExpr(
+				search->states[kind], state->base.ss.ps.ps_ExprContext, &isnull);
+	}
 	return !isnull;
 }
 
-/* Set the query from the clauses.  False if no row can match them. */
-static bool
-evaluate_clauses(MapScanState *state)
-{
-	MapQuery *query = &state->query;
-	bool	  impossible = false;
-	Datum	  value;
-
-	*query = (MapQuery){.kind = QUERY_BOX, .radius = INFINITY};
-	geom_box_everywhere(&query->box);
-	if (evaluate_key(state, KEY_BOX, &value, &impossible))
-		query->box = *DatumGetPlaneBox(value);
-	if (evaluate_key(state, KEY_PLANE, &value, &impossible))
-	{
-		text *name = DatumGetTextPP(value);
-
-		query->plane = &state->plane;
-		impossible |=
-			!plane_name_set(&state->plane, VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
-	}
-	if (evaluate_key(state, KEY_RADIUS, &value, &impossible))
-		query->radius = DatumGetFloat8(value);
-	if (evaluate_key(state, KEY_CENTRE, &value, &impossible))
-	{
-		const PlaneItem *centre = DatumGetPlaneItem(value);
-
-		query->kind = QUERY_WITHIN;
-		query->plane = &state->plane;
-		impossible |=
-			!plane_name_set(&state->plane, centre->plane, item_plane_length(centre));
-		memcpy(query->a, centre->pos, sizeof(query->a));
-	}
-	return !impossible && query->radius >= 0;
-}
-
-/* No point of the query's sphere or box is farther from this one. */
-static double
-farthest_match(const MapQuery *query, const double point[3])
-{
-	double corner[3];
-
-	if (query->kind == QUERY_WITHIN)
-		return geom_widen(geom_widen(geom_distance(query->a, point) + query->radius));
-	for (int i = 0; i < 3; i++)
-		corner[i] = point[i] - query->box.lo[i] > query->box.hi[i] - point[i]
-						? query->box.lo[i]
-						: query->box.hi[i];
-	return geom_widen(geom_distance(corner, point));
-}
-
-/* Turn the query into an ordered one, and return the steps that it takes. */
-static unsigned
-evaluate_order(MapScanState *state)
-{
-	MapQuery		*query = &state->query;
-	bool			 restricted = query->plane != NULL || state->keys[KEY_BOX] != NULL;
-	bool			 is_null = false;
-	unsigned		 steps = STEP_SEARCH;
-	const PlaneItem *point;
-	PlaneName		 plane;
-	Datum			 value;
-
-	/* Where all distances are NULL, or all infinite, any order will do. */
-	if (!evaluate_key(state, KEY_ORDER, &value, &is_null))
-		return state->keys[KEY_ORDER] == NULL || restricted ? STEP_SEARCH
-															: STEP_ALL_ROWS;
-	point = DatumGetPlaneItem(value);
-	(void) plane_name_set(&plane, point->plane, item_plane_length(point));
-	if (query->plane != NULL && !plane_name_equal(query->plane, &plane))
-		return STEP_SEARCH;
-
-	if (query->plane == NULL)
-		steps |= STEP_OTHER_PLANES | (restricted ? 0 : STEP_NULLS);
-	state->plane = plane;
-	query->plane = &state->plane;
-	query->radius = farthest_match(query, point->pos);
-	query->kind = QUERY_NEAREST;
-	query->k = state->first_batch;
-	memcpy(query->a, point->pos, sizeof(query->a));
-	return steps;
-}
-
-/* The last two steps each read the whole table, and keep a part of it. */
-static bool
-belongs_to_step(const MapScanState *state, TupleTableSlot *slot)
-{
-	bool			 isnull;
-	Datum			 value;
-	const PlaneItem *item;
-
-	if (state->step == STEP_SEARCH || state->step == STEP_ALL_ROWS)
-		return true;
-	value = slot_getattr(slot, state->item, &isnull);
-	if (isnull || state->step == STEP_NULLS)
-		return isnull && state->step == STEP_NULLS;
-	item = DatumGetPlaneItem(value);
-	return item_plane_length(item) != state->plane.length ||
-		   memcmp(item->plane, state->plane.bytes, state->plane.length) != 0;
-}
-
-/*
- * Evaluate the scan keys, which may have new values on each rescan, and choose the
- * steps.
- */
+/* Evaluate the scan keys, which may have new values on each rescan. */
 static void
 start_scan(MapScanState *state)
 {
-	MemoryContext caller =
-		MemoryContextSwitchTo(state->base.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
+	QuerySet		 set = {.everything = state->searches == NIL};
+	KeyValues		 values = {0};
+	const PlaneItem *point = NULL;
+	double			 time = 0;
+	MemoryContext	 caller;
+	ListCell		*cell;
 
-	state->steps = evaluate_clauses(state) ? evaluate_order(state) : 0;
-	state->step = 0;
+	MemoryContextReset(state->context);
+	caller = MemoryContextSwitchTo(state->context);
+	foreach(cell, state->searches)
+	{
+		const KeyStates *search = lfirst(cell);
+
+		if (evaluate_keys(state, search, &values))
+			form_add_queries(&search->keys, &values, &set);
+	}
+
+	/* Where all distances are NULL, any order will do. */
+	if (state->order->states[KEY_CENTRE] != NULL &&
+		evaluate_keys(state, state->order, &values))
+	{
+		if (state->order->states[KEY_TIME] != NULL)
+			time = DatumGetFloat8(values.values[KEY_TIME]);
+		if (!isnan(time))
+			point = DatumGetPlaneItem(values.values[KEY_CENTRE]);
+	}
+	source_start(&state->source, &set, point, time);
 	state->history.count = state->history.position = 0;
 	state->started = true;
 	MemoryContextSwitchTo(caller);
-}
-
-/* Put the next row that has not been returned before into the slot. */
-static bool
-next_new_row(MapScanState *state, TupleTableSlot *slot)
-{
-	for (;;)
-	{
-		while (state->step != 0 && cursor_next_row(&state->cursor, slot))
-		{
-			if (belongs_to_step(state, slot))
-				return true;
-		}
-
-		state->step = state->steps & -state->steps;
-		state->steps &= ~state->step;
-		if (state->step == 0)
-			return false;
-		if (state->step == STEP_SEARCH)
-			cursor_start(&state->cursor, &state->query);
-		else
-			cursor_start_all_rows(&state->cursor);
-	}
 }
 
 /* Append the row in the slot to the history. */
@@ -242,7 +199,7 @@ scroll(MapScanState *state, TupleTableSlot *slot)
 	else if (history->position <= history->count &&
 			 ++history->position > history->count)
 	{
-		if (!next_new_row(state, slot))
+		if (!source_next_row(&state->source, slot))
 			return false;
 		remember_row(state, slot);
 		return true;
@@ -250,7 +207,8 @@ scroll(MapScanState *state, TupleTableSlot *slot)
 
 	if (history->position == 0 || history->position > history->count)
 		return false;
-	if (!cursor_fetch(&state->cursor, &history->tids[history->position - 1], slot))
+	if (!cursor_fetch(&state->source.cursor, &history->tids[history->position - 1],
+					  slot))
 		elog(ERROR, "could not fetch a row of a scrollable scan again");
 	return true;
 }
@@ -263,7 +221,7 @@ next_row(ScanState *node)
 
 	if (!state->started)
 		start_scan(state);
-	if (state->scrolls ? scroll(state, slot) : next_new_row(state, slot))
+	if (state->scrolls ? scroll(state, slot) : source_next_row(&state->source, slot))
 		return slot;
 	return ExecClearTuple(slot);
 }
@@ -272,7 +230,7 @@ next_row(ScanState *node)
 static bool
 recheck_row(ScanState *node, TupleTableSlot *slot)
 {
-	return true;
+	return source_test_row(&((MapScanState *) node)->source, slot);
 }
 
 static TupleTableSlot *
@@ -290,19 +248,19 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 {
 	MapScanState *state = (MapScanState *) node;
 	CustomScan	 *plan = (CustomScan *) node->ss.ps.plan;
-	int			  present = intVal(list_nth(plan->custom_private, PRIVATE_KEYS));
-	int			  count = 0;
+	List *private = plan->custom_private;
+	RowSource *source = &state->source;
 
-	state->map_name = strVal(list_nth(plan->custom_private, PRIVATE_MAP));
-	state->item = (AttrNumber) intVal(list_nth(plan->custom_private, PRIVATE_ITEM));
-	state->first_batch = intVal(list_nth(plan->custom_private, PRIVATE_FIRST_BATCH));
-
+	state->map_name = strVal(list_nth(private, PRIVATE_MAP));
 	state->scrolls = (flags & EXEC_FLAG_BACKWARD) != 0;
+	state->context = AllocSetContextCreate(CurrentMemoryContext, "planetree scan keys",
+										   ALLOCSET_SMALL_SIZES);
 
-	cursor_open_heap(&state->cursor, node->ss.ss_currentRelation, state->map_name,
-					 state->item, estate->es_snapshot);
-	state->cursor.prunes = estate->es_plannedstmt->resultRelations != NIL ||
-						   estate->es_plannedstmt->rowMarks != NIL;
+	cursor_open_heap(&source->cursor, node->ss.ss_currentRelation, state->map_name,
+					 (AttrNumber) intVal(list_nth(private, PRIVATE_ITEM)),
+					 estate->es_snapshot);
+	source->cursor.prunes = estate->es_plannedstmt->resultRelations != NIL ||
+							estate->es_plannedstmt->rowMarks != NIL;
 
 	/* PostgreSQL 15 made a virtual slot, and compiled everything for that. */
 	if (!TTS_IS_BUFFERTUPLE(node->ss.ss_ScanTupleSlot))
@@ -314,12 +272,15 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 		node->ss.ps.qual = ExecInitQual(plan->scan.plan.qual, &node->ss.ps);
 	}
 
-	for (int kind = 0; kind < NUM_KEYS; kind++)
-	{
-		if (present & 1 << kind)
-			state->keys[kind] =
-				ExecInitExpr(list_nth(plan->custom_exprs, count++), &node->ss.ps);
-	}
+	read_keys(state, plan);
+
+	/* The source tests each row once, so ExecScan() must not. */
+	source->node = &node->ss.ps;
+	source->qual = node->ss.ps.qual;
+	node->ss.ps.qual = NULL;
+	source->moves = state->order->states[KEY_TIME] != NULL;
+	source->first_batch = intVal(list_nth(private, PRIVATE_FIRST_BATCH));
+	source->table_rows = floatVal(list_nth(private, PRIVATE_TABLE_ROWS));
 }
 
 static void
@@ -332,7 +293,7 @@ mapscan_rescan(CustomScanState *node)
 static void
 mapscan_end(CustomScanState *node)
 {
-	cursor_close(&((MapScanState *) node)->cursor);
+	cursor_close(&((MapScanState *) node)->source.cursor);
 }
 
 /* Under ANALYZE, this also shows whether and why the table was read. */
@@ -342,12 +303,13 @@ mapscan_explain(CustomScanState *node, List *ancestors, struct ExplainState *exp
 	MapScanState *state = (MapScanState *) node;
 
 	ExplainPropertyText("Map", state->map_name, explain);
-	if (state->keys[KEY_ORDER] != NULL)
+	if (state->order->states[KEY_CENTRE] != NULL)
 		ExplainPropertyText("Order", "nearest first", explain);
-	if (state->cursor.reason != NULL)
-		ExplainPropertyText("Fallback", state->cursor.reason, explain);
-	if (state->cursor.table_reads > 0)
-		ExplainPropertyInteger("Table Reads", NULL, state->cursor.table_reads, explain);
+	if (state->source.cursor.reason != NULL)
+		ExplainPropertyText("Fallback", state->source.cursor.reason, explain);
+	if (state->source.cursor.table_reads > 0)
+		ExplainPropertyInteger("Table Reads", NULL, state->source.cursor.table_reads,
+							   explain);
 }
 
 static const CustomExecMethods exec_methods = {

@@ -2,8 +2,8 @@
  * path.c
  *		Offering the planner a scan of a map.
  *
- * The trees only propose rows.  Every clause stays in the plan's qual, so
- * rechecks at READ COMMITTED and row-level security need no code here.
+ * The trees only propose rows.  Every clause stays in the plan's qual, which sees to
+ * rechecks at READ COMMITTED and to row-level security.
  */
 #include "postgres.h"
 
@@ -17,10 +17,10 @@
 #include "utils/snapmgr.h"
 
 #include "map/access.h"
-#include "map/extension.h"
 #include "planetree.h"
 #include "planner/candidate.h"
 #include "planner/mapscan.h"
+#include "planner/searches.h"
 #include "planner/selectivity.h"
 
 #define DEFAULT_FIRST_BATCH 16
@@ -34,26 +34,16 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 		  List *clauses, List *plans)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	AttrNumber item = (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_ITEM));
-	MapKeys	   keys;
-	int		   present = 0;
+	Target		target = {root, rel->relid,
+						  (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_ITEM))};
 
-	clause_match(root, rel, item, clauses, &keys);
-	keys.keys[KEY_ORDER] = clause_match_order(root, rel, item, path->path.pathkeys);
-	for (int kind = 0; kind < NUM_KEYS; kind++)
-	{
-		if (keys.keys[kind] == NULL)
-			continue;
-		plan->custom_exprs = lappend(plan->custom_exprs, copyObject(keys.keys[kind]));
-		present |= 1 << kind;
-	}
-
+	plan->custom_private = list_copy(path->custom_private);
+	mapscan_set_keys(plan, searches_choose(&target, clauses),
+					 clause_match_order(&target, rel, path->path.pathkeys));
 	plan->scan.plan.targetlist = tlist;
 	plan->scan.plan.qual = extract_actual_clauses(clauses, false);
 	plan->scan.scanrelid = rel->relid;
 	plan->flags = path->flags;
-	plan->custom_private =
-		lappend(list_copy(path->custom_private), makeInteger(present));
 	plan->methods = &mapscan_methods;
 	return &plan->scan.plan;
 }
@@ -77,7 +67,7 @@ trees_are_shared(const Candidate *candidate)
 		return false;
 	if (store_status(&candidate->map->source) != STORE_NO_MEMORY)
 		return true;
-	candidate->root->glob->transientPlan = true;
+	candidate->target.root->glob->transientPlan = true;
 	return false;
 }
 
@@ -98,31 +88,29 @@ pass_over_map(const Candidate *candidate)
 			return;
 	}
 	if (!RelationUsesLocalBuffers(candidate->table))
-		candidate->root->glob->transientPlan = true;
+		candidate->target.root->glob->transientPlan = true;
 }
 
 /* Without the shared trees, only a scan that is repeated is worth private ones. */
 static void
-offer_path(const Candidate *candidate, Relids outer, List *pathkeys)
+offer_path(Candidate *candidate, Relids outer, List *pathkeys)
 {
-	PlannerInfo	  *root = candidate->root;
+	PlannerInfo	  *root = candidate->target.root;
 	RelOptInfo	  *rel = candidate->rel;
 	ParamPathInfo *parameters = get_baserel_parampathinfo(root, rel, outer);
-	List		  *clauses = list_concat_copy(
-				 rel->baserestrictinfo, parameters != NULL ? parameters->ppi_clauses : NIL);
+	ScanChoice	   choice = {
+			.clauses = list_concat_copy(
+				rel->baserestrictinfo, parameters != NULL ? parameters->ppi_clauses : NIL)};
 	int batch = root->limit_tuples > 0 ? (int) Min(root->limit_tuples, MAX_FIRST_BATCH)
 									   : DEFAULT_FIRST_BATCH;
 	CustomPath *path;
-	MapKeys		keys;
-	bool		shared;
 
-	clause_match(root, rel, candidate->item->varattno, clauses, &keys);
-	keys.keys[KEY_ORDER] =
-		clause_match_order(root, rel, candidate->item->varattno, pathkeys);
-	if (pathkeys == NIL && !keys_restrict(&keys))
+	choice.searches = searches_choose(&candidate->target, choice.clauses);
+	choice.order = clause_match_order(&candidate->target, rel, pathkeys);
+	if (pathkeys == NIL && choice.searches == NIL)
 		return;
-	shared = trees_are_shared(candidate);
-	if (!shared && parameters == NULL)
+	choice.shared = trees_are_shared(candidate);
+	if (!choice.shared && parameters == NULL)
 	{
 		pass_over_map(candidate);
 		return;
@@ -140,31 +128,29 @@ offer_path(const Candidate *candidate, Relids outer, List *pathkeys)
 
 	/* A sort on further keys must see one row more to know that a tie has ended. */
 	batch += list_length(root->query_pathkeys) > 1;
-	path->custom_private =
-		list_make3(makeString(pstrdup(candidate->map->name)),
-				   makeInteger(candidate->item->varattno), makeInteger(batch));
-	cost_path(candidate, &path->path, &keys, clauses, shared);
+	path->custom_private = list_make4(
+		makeString(pstrdup(candidate->map->name)), makeInteger(candidate->target.item),
+		makeInteger(batch), makeFloat(psprintf("%.1f", rel->tuples)));
+	cost_path(candidate, &path->path, &choice);
 	add_path(rel, &path->path);
 }
 
 /* One path for each join clause that a map can serve, and one for all of them. */
 static void
-offer_join_paths(const Candidate *candidate)
+offer_join_paths(Candidate *candidate)
 {
 	RelOptInfo *rel = candidate->rel;
 	Relids		all = NULL;
 	Relids		last = NULL;
-	List	   *joins = clause_joins(candidate->root, rel, candidate->item->varattno);
+	List	   *joins = clause_joins(&candidate->target, rel);
 	ListCell   *cell;
 
 	foreach(cell, joins)
 	{
 		RestrictInfo *info = lfirst_node(RestrictInfo, cell);
-		MapKeys		  keys;
 
-		clause_match(candidate->root, rel, candidate->item->varattno, list_make1(info),
-					 &keys);
-		if (!keys_restrict(&keys) || !join_clause_is_movable_to(info, rel))
+		if (!join_clause_is_movable_to(info, rel) ||
+			searches_choose(&candidate->target, list_make1(info)) == NIL)
 			continue;
 		last = bms_del_member(bms_union(info->clause_relids, rel->lateral_relids),
 							  (int) rel->relid);
@@ -193,56 +179,65 @@ names_one_row(PlannerInfo *root, RelOptInfo *rel)
 
 /* Offer each way of scanning one map: by its own clauses, in a join, and in order. */
 static void
-offer_paths(Candidate *candidate, AttrNumber item)
+offer_paths(Candidate *candidate)
 {
-	PlannerInfo *root = candidate->root;
+	PlannerInfo *root = candidate->target.root;
 	RelOptInfo	*rel = candidate->rel;
 
-	candidate->item = makeVar((int) rel->relid, item, extension_get()->item_types.item,
-							  -1, InvalidOid, 0);
-	correct_plane_estimate(candidate);
+	correct_table_estimate(candidate);
 	offer_path(candidate, rel->lateral_relids, NIL);
 	offer_join_paths(candidate);
-	if (clause_match_order(root, rel, item, root->query_pathkeys) != NULL)
+	if (clause_match_order(&candidate->target, rel, root->query_pathkeys).point != NULL)
 		offer_path(candidate, rel->lateral_relids,
 				   list_make1(linitial(root->query_pathkeys)));
 }
 
-/*
- * The planner has made its paths for a relation.  Add ours, for each column with a map.
- */
+/* A table's maps, leaving out those that can serve nothing that another cannot. */
+static List *
+distinct_maps(Relation table)
+{
+	List	 *maps = NIL;
+	ListCell *cell;
+
+	foreach(cell, catalog_maps(table))
+	{
+		const Map *map = lfirst(cell);
+
+		maps = list_append_unique_ptr(
+			maps, map_on_column(table, map->source.layout.attnums[COLUMN_ITEM]));
+	}
+	return maps;
+}
+
+/* The planner has made its paths for a relation.  Add ours, for each of its maps. */
 static void
 on_pathlist(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entry)
 {
-	Candidate candidate = {.root = root, .rel = rel};
+	Relation  table;
 	ListCell *cell;
 
 	if (next_pathlist_hook != NULL)
 		next_pathlist_hook(root, rel, index, entry);
 	if (!planetree_enable_scan || entry->rtekind != RTE_RELATION ||
-		entry->relkind != RELKIND_RELATION || entry->inh ||
+		(entry->relkind != RELKIND_RELATION &&
+		 entry->relkind != RELKIND_PARTITIONED_TABLE) ||
 		entry->tablesample != NULL || IS_DUMMY_REL(rel))
 		return;
 
-	candidate.table = table_open(entry->relid, NoLock);
-	if (candidate.table->trigdesc != NULL &&
-		candidate.table->rd_rel->relam == HEAP_TABLE_AM_OID &&
-		!names_one_row(root, rel))
+	table = table_open(entry->relid, NoLock);
+	foreach(cell, table->trigdesc != NULL && !names_one_row(root, rel)
+					  ? distinct_maps(table)
+					  : NIL)
 	{
-		Bitmapset *done = NULL;
+		Map		 *map = lfirst(cell);
+		Candidate candidate = {target_of(root, index, map), rel, table, map};
 
-		foreach(cell, catalog_maps(candidate.table))
-		{
-			AttrNumber item =
-				((Map *) lfirst(cell))->source.layout.attnums[COLUMN_ITEM];
-
-			candidate.map = map_on_column(candidate.table, item);
-			if (candidate.map != NULL && !bms_is_member(item, done))
-				offer_paths(&candidate, item);
-			done = bms_add_member(done, item);
-		}
+		if (!IS_OTHER_REL(rel))
+			correct_join_estimates(&candidate);
+		if (!entry->inh && table->rd_rel->relam == HEAP_TABLE_AM_OID)
+			offer_paths(&candidate);
 	}
-	table_close(candidate.table, NoLock);
+	table_close(table, NoLock);
 }
 
 void

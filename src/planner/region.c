@@ -5,24 +5,29 @@
  * The trees are always current, and know of clusters that ANALYZE would not.  But
  * planning never builds them or waits for them, as the plan may not use them.  Until a
  * query has, the values that ANALYZE kept tell a large region from a small one.
+ *
+ * The trees count a motion where it is filed, which is near where it was at the time of
+ * recent queries.  So an estimate ignores the time.
  */
 #include "postgres.h"
 
-#include "access/htup_details.h"
-#include "catalog/pg_class.h"
-#include "catalog/pg_statistic.h"
+#include "catalog/pg_type.h"
 #include "optimizer/optimizer.h"
-#include "utils/lsyscache.h"
-#include "utils/syscache.h"
+#include "utils/array.h"
 
 #include "planner/region.h"
-#include "types/item.h"
+#include "planner/statistics.h"
+#include "types/shape.h"
 
 /* A cube of this half-width holds about as much as the unit sphere, or disc. */
 #define CUBE_PER_SPHERE 0.85
 
-/* Fewer of the histogram's bounds than this can fall in the smallest region by chance. */
-#define MIN_BOUNDS_INSIDE 3
+/* The share of its bounding box that a shape is taken to fill. */
+#define SHAPE_FILL 0.75
+
+/* The planes that stand for a longer list, and the length of a list that is unknown. */
+#define SAMPLE_PLANES 16
+#define DEFAULT_PLANES 10
 
 /* False if there is no such key, or its value is unknown or NULL. */
 static bool
@@ -38,121 +43,210 @@ key_value(PlannerInfo *root, Node *key, Region *region, Datum *value)
 	return !constant->constisnull;
 }
 
-/* A sphere is taken as a cube of like volume.  If there is one, it overrides a box. */
-Region
-region_describe(PlannerInfo *root, const MapKeys *keys)
+static void
+add_plane(Region *region, const char *name, size_t length)
 {
-	Region region = {.sized = true, .placed = true, .half_width = INFINITY};
+	PlaneName *plane = palloc(sizeof(PlaneName));
+
+	if (plane_name_set(plane, name, length))
+		region->planes = lappend(region->planes, plane);
+}
+
+static void
+add_named_plane(Region *region, Datum value)
+{
+	text *name = DatumGetTextPP(value);
+
+	add_plane(region, VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
+}
+
+/* How many planes the keys' plane test names. */
+double
+region_count_planes(PlannerInfo *root, const MapKeys *keys)
+{
+	Node  *list = keys->keys[KEY_PLANES];
+	Region region = {0};
 	Datum  value;
 
-	geom_box_everywhere(&region.box);
-	if (keys->keys[KEY_RADIUS] != NULL)
+	if (list == NULL)
+		return 1;
+	if (key_value(root, list, &region, &value))
 	{
-		region.sized = key_value(root, keys->keys[KEY_RADIUS], &region, &value);
-		region.half_width = region.sized ? DatumGetFloat8(value) * CUBE_PER_SPHERE : 0;
-		region.empty |= !(region.half_width >= 0);
-		region.placed = key_value(root, keys->keys[KEY_CENTRE], &region, &value);
-		if (region.placed && !region.empty)
-		{
-			const PlaneItem *centre = DatumGetPlaneItem(value);
+		ArrayType *names = DatumGetArrayTypeP(value);
 
-			region.has_plane =
-				plane_name_set(&region.plane, centre->plane, item_plane_length(centre));
-			geom_box_around(&region.box, centre->pos, centre->pos, region.half_width);
+		return ArrayGetNItems(ARR_NDIM(names), ARR_DIMS(names));
+	}
+	return IsA(list, ArrayExpr) ? list_length(((ArrayExpr *) list)->elements)
+								: DEFAULT_PLANES;
+}
+
+/* Narrow a region to the planes that the keys test for.  False if those are unknown. */
+static bool
+describe_planes(PlannerInfo *root, const MapKeys *keys, Region *region)
+{
+	Datum value;
+
+	if (key_value(root, keys->keys[KEY_PLANE], region, &value))
+		add_named_plane(region, value);
+	else if (key_value(root, keys->keys[KEY_PLANES], region, &value))
+	{
+		Datum *names;
+		bool  *nulls;
+		int	   count;
+		int	   sampled;
+
+		deconstruct_array(DatumGetArrayTypeP(value), TEXTOID, -1, false, TYPALIGN_INT,
+						  &names, &nulls, &count);
+		sampled = Min(count, SAMPLE_PLANES);
+		for (int64 i = 0; i < sampled; i++)
+		{
+			if (!nulls[i * count / sampled])
+				add_named_plane(region, names[i * count / sampled]);
+		}
+		region->scale *= (double) count / Max(sampled, 1);
+	}
+	else
+		return false;
+	region->empty |= region->planes == NIL;
+	return true;
+}
+
+/* A sphere is taken as a cube of like volume. */
+static void
+describe_sphere(PlannerInfo *root, const MapKeys *keys, double radius, Region *region)
+{
+	Datum value;
+
+	region->half_width = radius * CUBE_PER_SPHERE;
+	region->placed = key_value(root, keys->keys[KEY_CENTRE], region, &value);
+	if (region->placed)
+	{
+		const PlaneItem *centre = DatumGetPlaneItem(value);
+
+		add_plane(region, centre->plane, item_plane_length(centre));
+		geom_box_around(&region->box, centre->pos, centre->pos, region->half_width);
+	}
+}
+
+/* A segment's surroundings are counted as their share of its bounding box, from above. */
+static void
+describe_segment(PlannerInfo *root, const MapKeys *keys, double radius, Region *region)
+{
+	const PlaneItem *a;
+	const PlaneItem *b;
+	const GeomBox	*box = &region->box;
+	Datum			 start;
+	Datum			 end;
+	double			 area;
+
+	region->sized = key_value(root, keys->keys[KEY_CENTRE], region, &start) &&
+					key_value(root, keys->keys[KEY_END], region, &end);
+	if (!region->sized)
+		return;
+	a = DatumGetPlaneItem(start);
+	b = DatumGetPlaneItem(end);
+	add_plane(region, a->plane, item_plane_length(a));
+	geom_box_around(&region->box, a->pos, b->pos, radius);
+	area = radius * (2 * geom_flat_distance(a->pos, b->pos) + M_PI * radius);
+	region->scale =
+		fmin(area / (box->hi[0] - box->lo[0]) / (box->hi[1] - box->lo[1]), 1);
+}
+
+/* A shape that comes from a column is taken to be of a typical size for that column. */
+static void
+describe_shape(PlannerInfo *root, const MapKeys *keys, double margin, Region *region)
+{
+	Datum value;
+
+	region->scale = SHAPE_FILL;
+	region->placed = key_value(root, keys->keys[KEY_SHAPE], region, &value);
+	if (region->placed)
+	{
+		const PlaneShape *shape = DatumGetPlaneShape(value);
+
+		add_plane(region, shape_plane(shape), shape_plane_length(shape));
+		region->box = shape_bounds(shape_view(shape));
+		geom_box_pad(&region->box, margin);
+		return;
+	}
+	region->half_width =
+		statistics_shape_size(root, clause_column(keys->keys[KEY_SHAPE]));
+	region->sized = region->half_width >= 0;
+	region->half_width += margin;
+}
+
+/*
+ * The region of a search's keys.  The target is NULL for a call of a planemap_ function.
+ * The shapes that hold a point are taken for those whose middles are near it.
+ */
+Region
+region_describe(PlannerInfo *root, const Target *target, const MapKeys *keys)
+{
+	Region region = {.sized = true, .placed = true, .half_width = INFINITY, .scale = 1};
+	Datum  value;
+	double radius;
+
+	geom_box_everywhere(&region.box);
+	if (keys->keys[KEY_RADIUS] == NULL)
+	{
+		if (keys->keys[KEY_BOX] != NULL)
+		{
+			region.sized = key_value(root, keys->keys[KEY_BOX], &region, &value);
+			if (region.sized)
+				region.box = *DatumGetPlaneBox(value);
+		}
+		if (!describe_planes(root, keys, &region) && keys->keys[KEY_BOX] == NULL &&
+			keys_test_plane(keys))
+		{
+			region.placed = false;
+			region.scale = region_count_planes(root, keys);
 		}
 		return region;
 	}
 
-	if (keys->keys[KEY_BOX] != NULL)
-	{
-		region.sized = key_value(root, keys->keys[KEY_BOX], &region, &value);
-		if (region.sized)
-			region.box = *DatumGetPlaneBox(value);
-	}
-	if (key_value(root, keys->keys[KEY_PLANE], &region, &value))
-	{
-		text *name = DatumGetTextPP(value);
+	region.sized = key_value(root, keys->keys[KEY_RADIUS], &region, &value);
+	if (!region.sized)
+		return region;
+	radius = DatumGetFloat8(value);
+	if (keys->form != NULL && keys->form->use == USE_LIMIT && !(radius < INFINITY))
+		return region;
 
-		region.has_plane =
-			plane_name_set(&region.plane, VARDATA_ANY(name), VARSIZE_ANY_EXHDR(name));
-		region.empty |= !region.has_plane;
+	if (!(radius >= 0))
+		region.empty = true;
+	else if (keys_find_shapes(keys))
+	{
+		double size = statistics_shape_size(root, target_column(target, target->item));
+
+		region.sized = size >= 0;
+		describe_sphere(root, keys, radius + Max(size, 0), &region);
 	}
-	else if (keys->keys[KEY_BOX] == NULL)
-		region.placed = keys->keys[KEY_PLANE] == NULL;
+	else if (keys->keys[KEY_SHAPE] != NULL)
+		describe_shape(root, keys, radius, &region);
+	else if (keys->keys[KEY_END] != NULL)
+		describe_segment(root, keys, radius, &region);
+	else
+		describe_sphere(root, keys, radius, &region);
 	return region;
 }
 
+/* As store_estimate(), for all of a region's planes. */
 static bool
-region_holds(const Region *region, Datum value)
+estimate_in_trees(const Region *region, Map *map, StoreEstimate *estimate)
 {
-	const PlaneItem *item = DatumGetPlaneItem(value);
-	PlaneName		 plane;
+	double	  inside = 0;
+	ListCell *cell;
 
-	return geom_box_contains(&region->box, item->pos) &&
-		   (!region->has_plane ||
-			(plane_name_set(&plane, item->plane, item_plane_length(item)) &&
-			 plane_name_equal(&plane, &region->plane)));
-}
-
-/*
- * The share of a column's rows that are in a placed region.  The most common values
- * have their own shares, and the histogram's bounds stand for the rest.
- */
-static double
-share_by_statistics(const Region *region, HeapTuple statistics)
-{
-	double		 rest = 1 - ((Form_pg_statistic) GETSTRUCT(statistics))->stanullfrac;
-	double		 share = 0;
-	AttStatsSlot slot;
-
-	if (get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
-						 ATTSTATSSLOT_VALUES | ATTSTATSSLOT_NUMBERS))
+	if (region->planes == NIL)
+		return store_estimate(&map->source, NULL, region->placed ? &region->box : NULL,
+							  region->half_width, estimate);
+	foreach(cell, region->planes)
 	{
-		for (int i = 0; i < slot.nvalues; i++)
-		{
-			rest -= slot.numbers[i];
-			if (region_holds(region, slot.values[i]))
-				share += slot.numbers[i];
-		}
-		free_attstatsslot(&slot);
+		if (!store_estimate(&map->source, lfirst(cell), &region->box, 0, estimate))
+			return false;
+		inside += estimate->inside;
 	}
-	if (get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM, InvalidOid,
-						 ATTSTATSSLOT_VALUES))
-	{
-		int inside = 0;
-
-		for (int i = 0; i < slot.nvalues; i++)
-			inside += region_holds(region, slot.values[i]);
-		if (inside >= MIN_BOUNDS_INSIDE)
-			share += Max(rest, 0) * inside / slot.nvalues;
-		free_attstatsslot(&slot);
-	}
-	return share;
-}
-
-/* As store_estimate(), for a heap with no trees.  A small region counts as empty. */
-static StoreEstimate
-estimate_by_statistics(const Region *region, const Map *map)
-{
-	Datum		  relid = ObjectIdGetDatum(map->source.fingerprint.relid);
-	HeapTuple	  tuple = SearchSysCache1(RELOID, relid);
-	StoreEstimate estimate = {0};
-
-	if (!HeapTupleIsValid(tuple))
-		return estimate;
-	estimate.entries = Max(((Form_pg_class) GETSTRUCT(tuple))->reltuples, 0);
-	ReleaseSysCache(tuple);
-
-	tuple = SearchSysCache3(STATRELATTINH, relid,
-							Int16GetDatum(map->source.layout.attnums[COLUMN_ITEM]),
-							BoolGetDatum(false));
-	if (HeapTupleIsValid(tuple))
-	{
-		if (region->placed)
-			estimate.inside = share_by_statistics(region, tuple) * estimate.entries;
-		ReleaseSysCache(tuple);
-	}
-	return estimate;
+	estimate->inside = inside;
+	return true;
 }
 
 /*
@@ -175,11 +269,9 @@ region_rows(const Region *region, List *heaps, double *total)
 		Map			 *map = lfirst(cell);
 		StoreEstimate estimate;
 
-		if (!store_estimate(&map->source, region->has_plane ? &region->plane : NULL,
-							region->placed ? &region->box : NULL, region->half_width,
-							&estimate))
+		if (!estimate_in_trees(region, map, &estimate))
 		{
-			estimate = estimate_by_statistics(region, map);
+			estimate = statistics_estimate(region, map);
 			guessed = true;
 		}
 
@@ -187,18 +279,18 @@ region_rows(const Region *region, List *heaps, double *total)
 		rows += region->placed ? estimate.inside : estimate.inside / list_length(heaps);
 		*total += estimate.entries;
 	}
-	return heaps == NIL || (guessed && rows == 0) ? -1 : rows;
+	return heaps == NIL || (guessed && rows == 0) ? -1 : rows * region->scale;
 }
 
-/* How far an ordered scan's point is from its sphere or box.  0 if that is unknown. */
+/* How far an ordered scan's point is from a search's region.  0 if that is unknown. */
 double
-region_gap(PlannerInfo *root, const MapKeys *keys)
+region_gap(const Target *target, const MapKeys *keys, Node *point)
 {
-	Region region = region_describe(root, keys);
+	Region region = region_describe(target->root, target, keys);
 	Datum  value;
 
 	if (region.empty || !region.sized || !region.placed ||
-		!key_value(root, keys->keys[KEY_ORDER], &region, &value))
+		!key_value(target->root, point, &region, &value))
 		return 0;
 	return geom_box_distance(&region.box, DatumGetPlaneItem(value)->pos);
 }

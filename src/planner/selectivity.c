@@ -8,6 +8,7 @@
 #include "postgres.h"
 
 #include "access/table.h"
+#include "optimizer/optimizer.h"
 #include "optimizer/pathnode.h"
 #include "parser/parsetree.h"
 #include "utils/selfuncs.h"
@@ -18,6 +19,21 @@
 
 /* For a whole plane, with no map to ask. */
 #define DEFAULT_PLANE_SELECTIVITY DEFAULT_INEQ_SEL
+
+#define REMEMBERED_ESTIMATES 32
+
+/* An estimate that has been made for a Target. */
+typedef struct KnownShare
+{
+	MapKeys		keys;
+	Selectivity share;
+} KnownShare;
+
+Target
+target_of(PlannerInfo *root, Index relid, const Map *map)
+{
+	return (Target){root, relid, map->source.layout.attnums[COLUMN_ITEM]};
+}
 
 /* A map on this column, by preference one whose triggers are in order. */
 Map *
@@ -89,45 +105,83 @@ may_see_all_rows(PlannerInfo *root, Index varno, const char *name)
 	return permitted;
 }
 
-/*
- * The share of a table's rows whose item the keys match.  For a plane test alone,
- * -1 if that is unknown.
- */
+/* What to assume with no map to ask.  For a plane test alone, -1. */
 Selectivity
-estimate_selectivity(PlannerInfo *root, const Var *item, const MapKeys *keys)
+default_selectivity(PlannerInfo *root, const MapKeys *keys)
 {
-	RangeTblEntry *entry = item != NULL ? planner_rt_fetch(item->varno, root) : NULL;
-	bool   nearby = keys->keys[KEY_RADIUS] != NULL || keys->keys[KEY_BOX] != NULL;
-	Region region = region_describe(root, keys);
-	bool   endless = keys->keys[KEY_RADIUS] != NULL && region.half_width == INFINITY;
-	Selectivity share = nearby ? DEFAULT_NEARBY_SELECTIVITY : -1;
-	Relation	rel;
-	Map		   *map;
+	Node *radius = keys->keys[KEY_RADIUS];
 
-	if (endless)
-		share = DEFAULT_PLANE_SELECTIVITY;
-	if (entry == NULL || entry->rtekind != RTE_RELATION ||
-		root->simple_rel_array[item->varno] == NULL)
-		return share;
+	if (radius == NULL)
+		return keys->keys[KEY_BOX] != NULL ? DEFAULT_NEARBY_SELECTIVITY : -1;
+	radius = estimate_expression_value(root, radius);
+	return IsA(radius, Const) && !((Const *) radius)->constisnull &&
+				   DatumGetFloat8(((Const *) radius)->constvalue) == INFINITY
+			   ? DEFAULT_PLANE_SELECTIVITY
+			   : DEFAULT_NEARBY_SELECTIVITY;
+}
 
-	rel = table_open(entry->relid, NoLock);
-	map = map_on_column(rel, item->varattno);
-	if (map != NULL)
+static Selectivity
+make_estimate(const Target *target, const MapKeys *keys)
+{
+	PlannerInfo *root = target->root;
+	Relation	 rel = table_open(planner_rt_fetch(target->relid, root)->relid, NoLock);
+	Map			*map = map_on_column(rel, target->item);
+	double		 rows = -1;
+	double		 total = 0;
+	Selectivity	 share;
+
+	if (map != NULL && may_see_all_rows(root, target->relid, map->name))
 	{
-		double rows = -1;
-		double total = 0;
+		Region region = region_describe(root, target, keys);
 
-		if (may_see_all_rows(root, item->varno, map->name))
-			rows = region_rows(&region, append_heaps(NIL, root, item->varno, map->name),
-							   &total);
-
-		if (rows >= 0)
-			share = rows > 0 ? Min(rows / total, 1) : 0;
-		else if (nearby && !endless)
-			share =
-				DEFAULT_NEARBY_ROWS / Max(root->simple_rel_array[item->varno]->tuples,
-										  100 * DEFAULT_NEARBY_ROWS);
+		rows = region_rows(&region, append_heaps(NIL, root, target->relid, map->name),
+						   &total);
 	}
 	table_close(rel, NoLock);
-	return share;
+	if (rows >= 0)
+		return rows > 0 ? Min(rows / total, 1) : 0;
+
+	share = default_selectivity(root, keys);
+	if (share != DEFAULT_NEARBY_SELECTIVITY)
+		return share;
+	return DEFAULT_NEARBY_ROWS / Max(root->simple_rel_array[target->relid]->tuples,
+									 100 * DEFAULT_NEARBY_ROWS);
+}
+
+/*
+ * The share of a tracked table's rows that the keys match.  For a plane test alone, -1
+ * if that is unknown.
+ *
+ * Each path asks about the same clauses, so the Target remembers its last few answers.  It
+ * lasts only while one table is planned, and the planner changes no expression meanwhile.
+ */
+Selectivity
+estimate_selectivity(Target *target, const MapKeys *keys)
+{
+	KnownShare *estimate;
+	ListCell   *cell;
+
+	for_each_from(cell, target->estimates,
+				  Max(list_length(target->estimates) - REMEMBERED_ESTIMATES, 0))
+	{
+		estimate = lfirst(cell);
+		if (estimate->keys.form == keys->form &&
+			memcmp(estimate->keys.keys, keys->keys, sizeof(keys->keys)) == 0)
+			return estimate->share;
+	}
+	estimate = palloc(sizeof(KnownShare));
+	*estimate = (KnownShare){*keys, make_estimate(target, keys)};
+	target->estimates = lappend(target->estimates, estimate);
+	return estimate->share;
+}
+
+/* The same, with the planner's own opinion of a plane test that we cannot judge. */
+Selectivity
+estimate_search(Target *target, const MapKeys *keys)
+{
+	Selectivity share = estimate_selectivity(target, keys);
+
+	return share >= 0 ? share
+					  : clause_selectivity(target->root, (Node *) keys->plane_clause,
+										   (int) target->relid, JOIN_INNER, NULL);
 }

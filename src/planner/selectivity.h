@@ -15,7 +15,9 @@
 #define DEFAULT_NEARBY_ROWS 10.0
 
 extern Map		  *map_on_column(Relation rel, AttrNumber item);
-extern Selectivity estimate_selectivity(PlannerInfo *root, const Var *item,
-										const MapKeys *keys);
+extern Target	   target_of(PlannerInfo *root, Index relid, const Map *map);
+extern Selectivity default_selectivity(PlannerInfo *root, const MapKeys *keys);
+extern Selectivity estimate_selectivity(Target *target, const MapKeys *keys);
+extern Selectivity estimate_search(Target *target, const MapKeys *keys);
 
 #endif /* PLANETREE_SELECTIVITY_H */

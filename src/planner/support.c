@@ -1,6 +1,6 @@
 /*
  * support.c
- *		The support and selectivity functions of the predicates on planeitem.
+ *		The support and selectivity functions of the predicates that a map serves.
  *
  * Constant folding calls a function's support function.  That loads the library,
  * and its hook, in time for the first query of a session.
@@ -17,61 +17,62 @@
 #include "planner/index_condition.h"
 #include "planner/selectivity.h"
 
-/* The column, if it belongs to this table or none is singled out. */
-static Var *
-column_of(Node *node, int relid)
-{
-	Var *column = clause_column(node);
-
-	return column != NULL && (relid == 0 || column->varno == relid) ? column : NULL;
-}
-
-/* Does this column, which may be NULL, have a map? */
+/*
+ * Does this argument come from a column with a map?  If so, fill in the target.  With a
+ * relid, only a column of that relation counts.
+ */
 static bool
-is_tracked(PlannerInfo *root, const Var *column)
+find_target(PlannerInfo *root, Node *row, int relid, Target *target)
 {
+	Node		  *time;
+	Var			  *column = clause_row_column(row, &time);
 	RangeTblEntry *entry =
 		column != NULL ? root->simple_rte_array[column->varno] : NULL;
-	Relation rel;
-	bool	 tracked;
+	Relation   rel;
+	const Map *map;
 
-	if (entry == NULL || entry->rtekind != RTE_RELATION)
+	if (entry == NULL || entry->rtekind != RTE_RELATION ||
+		(relid != 0 && column->varno != relid) ||
+		root->simple_rel_array[column->varno] == NULL)
 		return false;
 	rel = table_open(entry->relid, NoLock);
-	tracked = map_on_column(rel, column->varattno) != NULL;
+	map = map_on_column(rel, column->varattno);
+	if (map != NULL)
+		*target = target_of(root, column->varno, map);
 	table_close(rel, NoLock);
-	return tracked;
+	return map != NULL;
 }
 
-/* Either item may be the column, and the other is then the centre. */
+/* Ask the map of the first of the function's forms that has one. */
 static Selectivity
-within_selectivity(const SupportRequestSelectivity *request)
+call_selectivity(PlannerInfo *root, Oid function, List *args, int relid)
 {
-	int side =
-		is_tracked(request->root, column_of(linitial(request->args), request->varRelid))
-			? 0
-			: 1;
-	MapKeys keys = {.keys = {[KEY_CENTRE] = list_nth(request->args, 1 - side),
-							 [KEY_RADIUS] = lthird(request->args)}};
+	MapKeys keys = {0};
 
-	return estimate_selectivity(
-		request->root, column_of(list_nth(request->args, side), request->varRelid),
-		&keys);
+	for (const Form *form = forms; form < forms + form_count; form++)
+	{
+		Target target;
+
+		if (extension_get()->functions[form->function] == function &&
+			find_target(root, form_read(form, args, &keys), relid, &target))
+			return estimate_selectivity(&target, &keys);
+	}
+	return keys.form != NULL ? default_selectivity(root, &keys)
+							 : DEFAULT_NEARBY_SELECTIVITY;
 }
 
-/* With a relid, only a column of that relation counts as the item. */
 static Selectivity
 in_box_selectivity(PlannerInfo *root, List *args, int relid)
 {
-	MapKeys keys = {.keys = {[KEY_BOX] = llast(args)}};
-
 	/* Anyone may name our estimators for an operator of their own. */
-	if (getBaseType(exprType(llast(args))) != extension_get()->box_type)
+	if (list_length(args) != 2 ||
+		getBaseType(exprType(llast(args))) != extension_get()->box_type)
 		return DEFAULT_NEARBY_SELECTIVITY;
-	return estimate_selectivity(root, column_of(linitial(args), relid), &keys);
+	return call_selectivity(root, extension_get()->functions[FUNCTION_ITEM_IN_BOX],
+							args, relid);
 }
 
-/* For planeitem_within(), planeitem_plane(), <@ and <->. */
+/* For the function of each form, and for those that give a row's plane. */
 PG_FUNCTION_INFO_V1(planeitem_support);
 Datum
 planeitem_support(PG_FUNCTION_ARGS)
@@ -82,17 +83,15 @@ planeitem_support(PG_FUNCTION_ARGS)
 	{
 		SupportRequestIndexCondition *request = (SupportRequestIndexCondition *) node;
 
-		if (request->funcid == extension_get()->within_function)
+		if (request->funcid == extension_get()->functions[FUNCTION_ITEM_WITHIN])
 			PG_RETURN_POINTER(index_condition_within(request));
 	}
 	else if (IsA(node, SupportRequestSelectivity))
 	{
 		SupportRequestSelectivity *request = (SupportRequestSelectivity *) node;
 
-		request->selectivity =
-			request->funcid == extension_get()->within_function
-				? within_selectivity(request)
-				: in_box_selectivity(request->root, request->args, request->varRelid);
+		request->selectivity = call_selectivity(request->root, request->funcid,
+												request->args, request->varRelid);
 		PG_RETURN_POINTER(request);
 	}
 	PG_RETURN_POINTER(NULL);

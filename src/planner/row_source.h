@@ -1,0 +1,62 @@
+/*
+ * row_source.h
+ *		The rows of one run of a PlaneMapScan, in their order.
+ */
+#ifndef PLANETREE_ROW_SOURCE_H
+#define PLANETREE_ROW_SOURCE_H
+
+#include "nodes/execnodes.h"
+
+#include "map/cursor.h"
+#include "planner/form.h"
+#include "types/item.h"
+
+typedef enum SourceStep
+{
+	STEP_UNORDERED, /* the rows of the queries, as they come */
+	STEP_NEAREST,	/* the rows on the point's plane, nearest first */
+	STEP_REST,		/* the rows of the queries that the last step did not reach */
+	STEP_DEFERRED,	/* those of them that had to wait for their turn */
+	STEP_DONE
+} SourceStep;
+
+/* A row's place in the order.  A NULL distance is NaN, which sorts last too. */
+typedef struct RankedRow
+{
+	double			distance;
+	ItemPointerData tid;
+} RankedRow;
+
+typedef struct RowSource
+{
+	/* The node sets these once. */
+	MapCursor  cursor;
+	PlanState *node;
+	ExprState *qual;
+	bool	   moves;		/* the order is by the positions of motions */
+	int		   first_batch; /* about how many ordered rows are wanted */
+	double	   table_rows;
+
+	/* One run */
+	MemoryContext context;
+	SourceStep	  step;
+	QuerySet	  set;
+	PlaneName	  plane; /* the point's */
+	double		  point[3];
+	double		  time;
+	double		  fetched;	  /* rows of STEP_NEAREST */
+	double		  passed;	  /* those that passed the qual */
+	RankedRow	  last;		  /* the last of them */
+	bool		  plane_done; /* no row of the point's plane is left */
+	RankedRow	 *deferred;
+	size_t		  deferred_count;
+	size_t		  deferred_capacity;
+	size_t		  next_deferred;
+} RowSource;
+
+extern void source_start(RowSource *source, const QuerySet *set, const PlaneItem *point,
+						 double time);
+extern bool source_next_row(RowSource *source, TupleTableSlot *slot);
+extern bool source_test_row(RowSource *source, TupleTableSlot *slot);
+
+#endif /* PLANETREE_ROW_SOURCE_H */

@@ -1,0 +1,113 @@
+/*
+ * searches.c
+ *		Choosing the searches that serve a scan's clauses.
+ *
+ * Of clauses joined by AND, only the most selective is searched for, narrowed by a test
+ * of the plane if there is one.  Clauses joined by OR need a search for every arm.  The
+ * plan tests all of them again in any case.
+ */
+#include "postgres.h"
+
+#include "miscadmin.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/restrictinfo.h"
+
+#include "planner/searches.h"
+#include "planner/selectivity.h"
+
+/* The clauses of one arm of an OR, as RestrictInfos. */
+List *
+searches_arm_clauses(Node *arm)
+{
+	return is_andclause(arm) ? ((BoolExpr *) arm)->args : list_make1(arm);
+}
+
+/* The searches for all the arms of an OR, or NIL if some arm has none. */
+static List *
+choose_for_arms(Target *target, RestrictInfo *info)
+{
+	List	 *searches = NIL;
+	ListCell *cell;
+
+	check_stack_depth();
+	foreach(cell, ((BoolExpr *) info->orclause)->args)
+	{
+		List *more = searches_choose(target, searches_arm_clauses(lfirst(cell)));
+
+		if (more == NIL)
+			return NIL;
+		searches = list_concat(searches, more);
+	}
+	return searches;
+}
+
+/* The share of the table that a list of MapKeys will find, counting any overlap twice. */
+Selectivity
+searches_share(Target *target, List *searches)
+{
+	Selectivity share = 0;
+	ListCell   *cell;
+
+	foreach(cell, searches)
+		share += estimate_search(target, lfirst(cell));
+	return share;
+}
+
+/* Let each search that tests no plane have the test in these keys. */
+static void
+share_plane_test(List *searches, const MapKeys *plane)
+{
+	ListCell *cell;
+
+	foreach(cell, searches)
+	{
+		MapKeys *keys = lfirst(cell);
+
+		if (keys_test_plane(keys))
+			continue;
+		keys->keys[KEY_PLANE] = plane->keys[KEY_PLANE];
+		keys->keys[KEY_PLANES] = plane->keys[KEY_PLANES];
+		keys->plane_clause = plane->plane_clause;
+	}
+}
+
+/*
+ * A list of MapKeys that between them find every row that passes all of these
+ * RestrictInfos.  NIL if a map cannot narrow the scan.
+ */
+List *
+searches_choose(Target *target, List *clauses)
+{
+	List	 *best = NIL;
+	MapKeys	 *plane = NULL;
+	ListCell *cell;
+
+	foreach(cell, clauses)
+	{
+		RestrictInfo *info = lfirst_node(RestrictInfo, cell);
+		MapKeys		 *keys;
+		List		 *searches;
+
+		if (restriction_is_or_clause(info))
+			searches = choose_for_arms(target, info);
+		else if ((keys = clause_match(target, info)) == NULL)
+			continue;
+		else if (keys->form != NULL)
+			searches = list_make1(keys);
+		else
+		{
+			if (plane == NULL || keys->keys[KEY_PLANE] != NULL)
+				plane = keys;
+			continue;
+		}
+
+		if (searches != NIL && (best == NIL || searches_share(target, searches) <
+												   searches_share(target, best)))
+			best = searches;
+	}
+
+	if (plane == NULL)
+		return best;
+	share_plane_test(best, plane);
+	return best != NIL ? best : list_make1(plane);
+}
