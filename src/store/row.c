@@ -89,26 +89,30 @@ read_integer(const RowLayout *layout, HeapTuple tuple, ColumnRole role, bool *is
 	return *isnull ? 0 : row_integer(value, layout->types[role]);
 }
 
-/* NULL, NaN and negative count as 0. */
-static double
-read_length(const RowLayout *layout, HeapTuple tuple, ColumnRole role)
+/* The value of a column whose base type is one of those that a length may have. */
+double
+row_number(Datum value, Oid type)
 {
-	Oid	   type = layout->types[role];
-	bool   isnull;
-	Datum  value = heap_getattr(tuple, layout->attnums[role], layout->desc, &isnull);
-	double length;
-
-	if (isnull)
-		return 0;
 	if (type == FLOAT8OID)
-		length = DatumGetFloat8(value);
-	else if (type == FLOAT4OID)
-		length = DatumGetFloat4(value);
-	else if (type == NUMERICOID)
-		length = DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
-	else
-		length = (double) row_integer(value, type);
-	return length > 0 ? length : 0;
+		return DatumGetFloat8(value);
+	if (type == FLOAT4OID)
+		return DatumGetFloat4(value);
+	if (type == NUMERICOID)
+		return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
+	return (double) row_integer(value, type);
+}
+
+/* NULL counts as 0, and so does a role that has no column. */
+static inline double
+read_number(const RowLayout *layout, HeapTuple tuple, ColumnRole role)
+{
+	bool  isnull;
+	Datum value;
+
+	if (layout->attnums[role] == 0)
+		return 0;
+	value = heap_getattr(tuple, layout->attnums[role], layout->desc, &isnull);
+	return isnull ? 0 : row_number(value, layout->types[role]);
 }
 
 static inline void
@@ -167,12 +171,12 @@ row_read_with(const RowLayout *layout, HeapTuple tuple, Datum item, ForestRow *r
 	row->layers = (uint64) read_integer(layout, tuple, COLUMN_LAYERS, &isnull);
 	row->stamp = read_integer(layout, tuple, COLUMN_STAMP, &isnull);
 	entry->null_stamp = isnull;
-	row->reach = layout->attnums[COLUMN_REACH] != 0
-					 ? read_length(layout, tuple, COLUMN_REACH)
-					 : 0;
-	row->height = layout->attnums[COLUMN_HEIGHT] != 0
-					  ? read_length(layout, tuple, COLUMN_HEIGHT)
-					  : 0;
+
+	/* NaN and negative lengths count as 0. */
+	row->reach = read_number(layout, tuple, COLUMN_REACH);
+	row->nan_reach = isnan(row->reach);
+	row->reach = greater(row->reach, 0);
+	row->height = greater(read_number(layout, tuple, COLUMN_HEIGHT), 0);
 }
 
 /*

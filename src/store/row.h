@@ -63,6 +63,7 @@ row_integer(Datum value, Oid type)
 extern const char *role_name(ColumnRole role);
 extern const char *role_types(ColumnRole role, const ItemTypes *types);
 extern bool		   row_type_fits(ColumnRole role, Oid type, const ItemTypes *types);
+extern double	   row_number(Datum value, Oid type);
 extern unsigned	   row_figure(Oid type, const ItemTypes *types);
 extern void		   row_read_with(const RowLayout *layout, HeapTuple tuple, Datum item,
 								 ForestRow *row);

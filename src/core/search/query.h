@@ -110,6 +110,12 @@ struct MapQuery
 	bool	 has_exclude;
 	int64_t	 exclude;
 
+	/*
+	 * For a caller that adds the radius and the reach in arithmetic of its own, which may
+	 * be too great by this share.  If it is not 0, the hits are a superset.
+	 */
+	double reach_error;
+
 	/* For a ranked query only. */
 	size_t	   k;			/* positive */
 	bool	   ties_by_tid; /* rows at equal distances rank by TID, not by id */

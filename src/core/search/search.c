@@ -49,6 +49,18 @@ search_trees(const Seeker *seeker, ArenaRef first)
 	}
 }
 
+/* Search with a radius that covers the query's reach_error for any entry. */
+static __attribute__((noinline)) void
+search_wider(Search *search, const Forest *forest, const MapQuery *query)
+{
+	MapQuery wider = *query;
+
+	wider.radius += query->reach_error * (query->radius + forest->state->widest);
+	wider.reach_error = 0;
+	search->wild_reach |= forest->state->wild_reach;
+	search_forest(search, forest, &wider);
+}
+
 /*
  * Add the hits of the query's plane or, if it names none, of every plane.  A plane that
  * is created during a pause goes to the head of the list, and has nothing visible.
@@ -76,6 +88,11 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 				(query->k > 0 && query_traits(query).region == REGION_BALL));
 	CORE_ASSERT(query->period.from <= query->period.until);
 	CORE_ASSERT(!(fields & ENTRY_HEIGHT) || query->kind == QUERY_SHOT);
+	if (query->reach_error > 0)
+	{
+		search_wider(search, forest, query);
+		return;
+	}
 	seeker.shell = has_figures ? seeker.sieve->loose : seeker.sieve->shell;
 	seeker.loose = has_figures || (fields & ENTRY_HEIGHT);
 	if (fields & ENTRY_HEIGHT)

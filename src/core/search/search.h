@@ -43,7 +43,8 @@ struct Search
 	uint64_t		  entries; /* read */
 	uint64_t		  waste;   /* work that filing entries again would have spared */
 	uint64_t		  work;	   /* since the last pause */
-	bool			  ended;   /* by pause */
+	bool wild_reach; /* with a reach_error: as in ForestState, of any forest read */
+	bool ended;		 /* by pause */
 };
 
 /* search.c */

@@ -66,6 +66,7 @@ forest_copy_row(const Forest *forest, const Entry *entry, ForestRow *row)
 	row->entry = *entry;
 	row->layers = fields & ENTRY_LAYERS ? *entry_layers(entry, fields) : 0;
 	row->reach = fields & ENTRY_REACH ? *entry_reach(entry, fields) : 0;
+	row->nan_reach = false;
 	row->stamp = fields & ENTRY_STAMP ? *entry_stamp(entry, fields) : 0;
 	row->height = fields & ENTRY_HEIGHT ? *entry_height(entry, fields) : 0;
 	row->figure = fields & ENTRY_FIGURE ? entry_figure(entry, fields) : (Figure){0};
@@ -175,6 +176,13 @@ forest_put(Forest *forest, const ForestRow *row)
 	count_change(forest, entry->tree);
 	state->count++;
 	state->recent_plane = plane;
+	if (state->fields & ENTRY_REACH)
+	{
+		if (row->nan_reach || row->reach == INFINITY)
+			state->wild_reach = true;
+		else
+			state->widest = greater(state->widest, row->reach);
+	}
 	if (state->fields & ENTRY_HEIGHT)
 		state->tallest = greater(state->tallest, row->height);
 	if (has_figure)

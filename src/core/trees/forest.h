@@ -68,8 +68,10 @@ typedef struct ForestState
 	ArenaRef  planes;		/* the list of them all */
 	ArenaRef  recent_plane; /* the last one written to, which saves a lookup */
 	uint32_t  nplanes;
-	uint64_t  serial;  /* of the newest tree */
-	double	  tallest; /* no entry has had a greater height */
+	uint64_t  serial;	  /* of the newest tree */
+	double	  tallest;	  /* no entry has had a greater height */
+	double	  widest;	  /* nor a greater finite reach */
+	bool	  wild_reach; /* some row's reach has been infinite or NaN */
 
 	/* For forest_tend(). */
 	ArenaRef   due;		 /* trees to review or drain, newest first */
@@ -96,8 +98,9 @@ typedef struct ForestRow
 	uint64_t layers;
 	double	 reach; /* not negative, not NaN */
 	int64_t	 stamp;
-	double	 height; /* not negative, not NaN */
-	Figure	 figure; /* its bytes belong to whoever filled in the row */
+	double	 height;	/* not negative, not NaN */
+	bool	 nan_reach; /* the reach is 0 in place of a NaN */
+	Figure	 figure;	/* its bytes belong to whoever filled in the row */
 	PlaneName plane;
 } ForestRow;
 
