@@ -37,17 +37,21 @@ cursor_open_table(MapCursor *cursor, const Map *map)
 
 /*
  * For one heap, under one snapshot.  The caller sees to privileges and policies, and
- * keeps rel open.  If the map is gone or has another item column, the heap is read.
+ * keeps rel open.  The reach column is 0 unless queries read it.  If the map is gone or
+ * has other columns, the heap is read.
  */
 void
 cursor_open_heap(MapCursor *cursor, Relation rel, const char *name, AttrNumber item,
-				 Snapshot snapshot)
+				 AttrNumber reach, Snapshot snapshot)
 {
 	const Map *map = catalog_find(rel, name);
 
-	if (map != NULL && map->source.layout.attnums[COLUMN_ITEM] != item)
+	if (map != NULL &&
+		(map->source.layout.attnums[COLUMN_ITEM] != item ||
+		 (reach != 0 && map->source.layout.attnums[COLUMN_REACH] != reach)))
 		map = NULL;
-	*cursor = (MapCursor){.rel = rel, .item = item, .snapshot = snapshot};
+	*cursor =
+		(MapCursor){.rel = rel, .item = item, .reach = reach, .snapshot = snapshot};
 	access_init(&cursor->access, map, SCOPE_HEAP, true);
 }
 
@@ -126,14 +130,18 @@ search_whole_heap(MapCursor *cursor, const MapQuery *query, Search *search)
 {
 	if (cursor->whole_heap == NULL)
 	{
-		RowLayout layout = {.desc = RelationGetDescr(cursor->rel),
-							.attnums = {[COLUMN_ITEM] = cursor->item}};
+		RowLayout layout = {
+			.desc = RelationGetDescr(cursor->rel),
+			.attnums = {[COLUMN_ITEM] = cursor->item, [COLUMN_REACH] = cursor->reach}};
 		HeapTuple tuple;
 
 		layout.figure = row_figure(
 			getBaseType(TupleDescAttr(layout.desc, cursor->item - 1)->atttypid),
 			&extension_get()->item_types);
-		cursor->whole_heap = private_create(layout.figure, 0);
+		if (cursor->reach != 0)
+			layout.types[COLUMN_REACH] =
+				getBaseType(TupleDescAttr(layout.desc, cursor->reach - 1)->atttypid);
+		cursor->whole_heap = private_create(row_fields(&layout), 0);
 		private_keep(cursor->whole_heap, cursor->access.context);
 		start_table_scan(cursor);
 		while ((tuple = heap_getnext(cursor->table_scan, ForwardScanDirection)) != NULL)
@@ -198,17 +206,19 @@ cursor_start_all_rows(MapCursor *cursor)
 static bool
 search_heap(MapCursor *cursor, const MapQuery *query, Search *search)
 {
-	if (search_shared(cursor, query, cursor->snapshot, search))
-		return true;
+	bool searched = search_shared(cursor, query, cursor->snapshot, search);
 
 	/* For a single batch in no order, private trees would not pay. */
-	if (!query_traits(query).ranked && cursor->table_reads == 0)
+	if (!searched && (query_traits(query).ranked || cursor->table_reads > 0))
 	{
-		cursor_start_all_rows(cursor);
-		return false;
+		search_whole_heap(cursor, query, search);
+		searched = true;
 	}
-	search_whole_heap(cursor, query, search);
-	return true;
+	if (searched &&
+		!(query->reach_error > 0 && search->wild_reach && cursor->wild_reach_matches))
+		return true;
+	cursor_start_all_rows(cursor);
+	return false;
 }
 
 /* Put the hits in table order, and keep one for each row. */

@@ -18,10 +18,13 @@ typedef struct MapCursor
 	const char *reason; /* why the last search did not use the shared trees, or NULL */
 
 	/* The rest is only for a cursor on one heap, which can fetch rows. */
-	Relation	   rel;
-	AttrNumber	   item;
-	Snapshot	   snapshot;
-	bool		   prunes;		/* set it if the rows are to be written or locked */
+	Relation   rel;
+	AttrNumber item;
+	AttrNumber reach;
+	Snapshot   snapshot;
+	bool	   prunes; /* set it if the rows are to be written or locked */
+	bool
+		wild_reach_matches; /* set it if a NaN or infinite reach matches on any plane */
 	PrivateForest *whole_heap;	/* once it has been read in place of the shared trees */
 	TableScanDesc  table_scan;	/* or NULL */
 	int64		   table_reads; /* how often that was started */
@@ -41,7 +44,7 @@ typedef struct MapCursor
 
 extern void cursor_open_table(MapCursor *cursor, const Map *map);
 extern void cursor_open_heap(MapCursor *cursor, Relation rel, const char *name,
-							 AttrNumber item, Snapshot snapshot);
+							 AttrNumber item, AttrNumber reach, Snapshot snapshot);
 extern void cursor_close(MapCursor *cursor);
 
 /* All hits at once. */

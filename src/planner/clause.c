@@ -23,6 +23,7 @@
 
 #include "compat.h"
 #include "planner/clause.h"
+#include "planner/reach.h"
 
 /* The comparisons that can put a float8 below a limit. */
 static const struct
@@ -152,8 +153,11 @@ match_call(const Target *target, Node *call, FormUse use, Node *limit, MapKeys *
 		Node *row = args != NIL ? form_read(form, args, keys) : NULL;
 		bool  usable = row != NULL && is_row(target, row, &keys->keys[KEY_TIME]);
 
-		if (usable && use == USE_LIMIT)
+		if (!usable)
+			continue;
+		if (use == USE_LIMIT)
 			keys->keys[KEY_RADIUS] = limit;
+		reach_take_out(target, keys);
 		for (int kind = 0; kind < NUM_KEYS && usable; kind++)
 			usable =
 				keys->keys[kind] == NULL || clause_is_key(target, keys->keys[kind]);

@@ -13,6 +13,7 @@ typedef struct Target
 	PlannerInfo *root;
 	Index		 relid;
 	AttrNumber	 item;
+	AttrNumber	 reach;		/* or 0 */
 	List		*estimates; /* those made so far; see selectivity.c */
 } Target;
 

@@ -79,9 +79,10 @@ share_in_order(Target *target, const ScanChoice *choice)
 		return 1;
 	keys = linitial(choice->searches);
 	if (list_length(choice->searches) == 1 &&
-		(keys->form == NULL || (keys->form->kind == QUERY_WITHIN &&
-								equal(keys->keys[KEY_CENTRE], choice->order.point) &&
-								equal(keys->keys[KEY_TIME], choice->order.time))))
+		(keys->form == NULL ||
+		 (keys->form->kind == QUERY_WITHIN && keys->reach == REACH_NONE &&
+		  equal(keys->keys[KEY_CENTRE], choice->order.point) &&
+		  equal(keys->keys[KEY_TIME], choice->order.time))))
 		return estimate_search(target, keys);
 	return Max(share_around(target, &choice->order, INFINITY),
 			   searches_share(target, choice->searches));

@@ -7,6 +7,8 @@
  */
 #include "postgres.h"
 
+#include <float.h>
+
 #include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "utils/array.h"
@@ -138,6 +140,10 @@ add_on_tested_planes(QuerySet *set, MapQuery *query, const MapKeys *keys,
 static bool
 is_unbounded(const MapKeys *keys, const Datum *values, double radius)
 {
+	/* A NaN in one part of a sum such as coalesce(reach, 'NaN') need not spoil it. */
+	if (keys->reach != REACH_NONE && isnan(radius))
+		return true;
+
 	switch (keys->form->use)
 	{
 		case USE_TRUTH:
@@ -182,6 +188,18 @@ form_add_queries(const MapKeys *keys, const KeyValues *key_values, QuerySet *set
 	query.kind = keys->form->kind;
 	query.radius = radius;
 	query.period = (Period){time, time};
+	if (keys->reach != REACH_NONE)
+	{
+		if (query.kind == QUERY_WITHIN)
+			query.kind = QUERY_SENSE;
+		Assert(query_traits(&query).adds_reach);
+		query.fields = ENTRY_REACH;
+
+		/* Each level of the clause's sum may round once, and each of the key's twice. */
+		query.reach_error = 4 * MAX_REACH_DEPTH * DBL_EPSILON;
+		if (keys->reach == REACH_SINGLE)
+			query.reach_error += MAX_REACH_DEPTH * FLT_EPSILON;
+	}
 	if (keys->keys[KEY_BOX] != NULL)
 		query.box = *DatumGetPlaneBox(values[KEY_BOX]);
 	if (keys->keys[KEY_END] != NULL)

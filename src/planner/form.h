@@ -49,12 +49,24 @@ typedef struct Form
 extern const Form forms[];
 extern const int  form_count;
 
+/* Does the clause add the row's reach to the radius, and in what precision? */
+typedef enum ReachUse
+{
+	REACH_NONE,
+	REACH_DOUBLE, /* or better */
+	REACH_SINGLE
+} ReachUse;
+
+/* How deeply such a sum may be nested, which bounds its rounding. */
+#define MAX_REACH_DEPTH 16
+
 /* The keys of one search.  A scan returns the rows that any of its searches finds. */
 typedef struct MapKeys
 {
 	const Form	 *form;			  /* NULL for a test of the plane alone */
 	Node		 *keys[NUM_KEYS]; /* NULL where there is none */
-	RestrictInfo *plane_clause;	  /* while planning, where the plane's key came from */
+	ReachUse	  reach;
+	RestrictInfo *plane_clause; /* while planning, where the plane's key came from */
 } MapKeys;
 
 /* The values of those keys, for one run of a scan. */
@@ -90,6 +102,13 @@ static inline bool
 keys_find_shapes(const MapKeys *keys)
 {
 	return keys->form != NULL && keys->form->kind == QUERY_HOLDS;
+}
+
+/* In SQL, a distance to any plane is within a limit that a NaN or infinite reach is in. */
+static inline bool
+keys_match_wild_reach(const MapKeys *keys)
+{
+	return keys->reach != REACH_NONE && keys->form->use == USE_LIMIT;
 }
 
 extern Node *key_radius(double radius);

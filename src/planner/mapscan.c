@@ -20,8 +20,9 @@
 /* The items of each IntList in PRIVATE_SEARCHES. */
 enum
 {
-	SEARCH_FORM, /* its place in forms[], or -1 */
-	SEARCH_KEYS, /* a bit for each key that it has */
+	SEARCH_FORM,  /* its place in forms[], or -1 */
+	SEARCH_KEYS,  /* a bit for each key that it has */
+	SEARCH_REACH, /* its ReachUse */
 };
 
 /* The keys of a search, or of the order, ready to be evaluated. */
@@ -71,8 +72,8 @@ write_keys(CustomScan *plan, const MapKeys *keys)
 		plan->custom_exprs = lappend(plan->custom_exprs, copyObject(keys->keys[kind]));
 		present |= 1 << kind;
 	}
-	return list_make2_int(keys->form != NULL ? (int) (keys->form - forms) : -1,
-						  present);
+	return list_make3_int(keys->form != NULL ? (int) (keys->form - forms) : -1, present,
+						  keys->reach);
 }
 
 /* Complete a plan that has its path's custom_private.  The searches are MapKeys. */
@@ -103,6 +104,7 @@ read_keys(MapScanState *state, const CustomScan *plan)
 		KeyStates *search = palloc0(sizeof(KeyStates));
 
 		search->keys.form = form >= 0 ? &forms[form] : NULL;
+		search->keys.reach = list_nth_int(description, SEARCH_REACH);
 		for (int kind = 0; kind < NUM_KEYS; kind++)
 		{
 			if (!(list_nth_int(description, SEARCH_KEYS) & 1 << kind))
@@ -239,6 +241,31 @@ mapscan_exec(CustomScanState *node)
 	return ExecScan(&node->ss, next_row, recheck_row);
 }
 
+/* The cursor needs the reach column only if some search does. */
+static void
+open_cursor(MapScanState *state, List *private, const EState *estate)
+{
+	MapCursor *cursor = &state->source.cursor;
+	AttrNumber reach = 0;
+	bool	   wild_reach_matches = false;
+	ListCell  *cell;
+
+	foreach(cell, state->searches)
+	{
+		const MapKeys *keys = &((KeyStates *) lfirst(cell))->keys;
+
+		if (keys->reach != REACH_NONE)
+			reach = (AttrNumber) intVal(list_nth(private, PRIVATE_REACH));
+		wild_reach_matches |= keys_match_wild_reach(keys);
+	}
+	cursor_open_heap(cursor, state->base.ss.ss_currentRelation, state->map_name,
+					 (AttrNumber) intVal(list_nth(private, PRIVATE_ITEM)), reach,
+					 estate->es_snapshot);
+	cursor->wild_reach_matches = wild_reach_matches;
+	cursor->prunes = estate->es_plannedstmt->resultRelations != NIL ||
+					 estate->es_plannedstmt->rowMarks != NIL;
+}
+
 /*
  * This reads the catalog, but no tree is built or searched before the first row is
  * wanted.
@@ -256,12 +283,6 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 	state->context = AllocSetContextCreate(CurrentMemoryContext, "planetree scan keys",
 										   ALLOCSET_SMALL_SIZES);
 
-	cursor_open_heap(&source->cursor, node->ss.ss_currentRelation, state->map_name,
-					 (AttrNumber) intVal(list_nth(private, PRIVATE_ITEM)),
-					 estate->es_snapshot);
-	source->cursor.prunes = estate->es_plannedstmt->resultRelations != NIL ||
-							estate->es_plannedstmt->rowMarks != NIL;
-
 	/* PostgreSQL 15 made a virtual slot, and compiled everything for that. */
 	if (!TTS_IS_BUFFERTUPLE(node->ss.ss_ScanTupleSlot))
 	{
@@ -273,6 +294,7 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 	}
 
 	read_keys(state, plan);
+	open_cursor(state, private, estate);
 
 	/* The source tests each row once, so ExecScan() must not. */
 	source->node = &node->ss.ps;

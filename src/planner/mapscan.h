@@ -19,6 +19,7 @@ typedef enum MapScanPrivate
 {
 	PRIVATE_MAP,		 /* String: the map's name */
 	PRIVATE_ITEM,		 /* Integer: the item column's number */
+	PRIVATE_REACH,		 /* Integer: the reach column's, or 0 */
 	PRIVATE_FIRST_BATCH, /* Integer: how many rows an ordered scan finds at first */
 	PRIVATE_TABLE_ROWS,	 /* Float: how many rows the planner took the table to have */
 	PRIVATE_SEARCHES, /* List: for the order and each search, an IntList that describes it */

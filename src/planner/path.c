@@ -34,8 +34,10 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 		  List *clauses, List *plans)
 {
 	CustomScan *plan = makeNode(CustomScan);
-	Target		target = {root, rel->relid,
-						  (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_ITEM))};
+	Target		target = {
+			 root, rel->relid,
+			 (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_ITEM)),
+			 (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_REACH))};
 
 	plan->custom_private = list_copy(path->custom_private);
 	mapscan_set_keys(plan, searches_choose(&target, clauses),
@@ -128,9 +130,10 @@ offer_path(Candidate *candidate, Relids outer, List *pathkeys)
 
 	/* A sort on further keys must see one row more to know that a tie has ended. */
 	batch += list_length(root->query_pathkeys) > 1;
-	path->custom_private = list_make4(
+	path->custom_private = list_make5(
 		makeString(pstrdup(candidate->map->name)), makeInteger(candidate->target.item),
-		makeInteger(batch), makeFloat(psprintf("%.1f", rel->tuples)));
+		makeInteger(candidate->target.reach), makeInteger(batch),
+		makeFloat(psprintf("%.1f", rel->tuples)));
 	cost_path(candidate, &path->path, &choice);
 	add_path(rel, &path->path);
 }
@@ -192,7 +195,18 @@ offer_paths(Candidate *candidate)
 				   list_make1(linitial(root->query_pathkeys)));
 }
 
-/* A table's maps, leaving out those that can serve nothing that another cannot. */
+/* Can the first map serve every clause that the second can? */
+static bool
+serves_as(const Map *map, const Map *other)
+{
+	const AttrNumber *columns = map->source.layout.attnums;
+	const AttrNumber *others = other->source.layout.attnums;
+
+	return columns[COLUMN_ITEM] == others[COLUMN_ITEM] &&
+		   (others[COLUMN_REACH] == 0 || columns[COLUMN_REACH] == others[COLUMN_REACH]);
+}
+
+/* The best map on each column, and then any that has a further reach column. */
 static List *
 distinct_maps(Relation table)
 {
@@ -201,10 +215,16 @@ distinct_maps(Relation table)
 
 	foreach(cell, catalog_maps(table))
 	{
-		const Map *map = lfirst(cell);
+		Map		 *map = lfirst(cell);
+		bool	  needed = map->complete;
+		ListCell *chosen;
 
 		maps = list_append_unique_ptr(
 			maps, map_on_column(table, map->source.layout.attnums[COLUMN_ITEM]));
+		foreach(chosen, maps)
+			needed &= !serves_as(lfirst(chosen), map);
+		if (needed)
+			maps = lappend(maps, map);
 	}
 	return maps;
 }

@@ -211,6 +211,8 @@ region_describe(PlannerInfo *root, const Target *target, const MapKeys *keys)
 	if (keys->form != NULL && keys->form->use == USE_LIMIT && !(radius < INFINITY))
 		return region;
 
+	if (keys->reach != REACH_NONE)
+		radius += statistics_reach(root, target_column(target, target->reach));
 	if (!(radius >= 0))
 		region.empty = true;
 	else if (keys_find_shapes(keys))

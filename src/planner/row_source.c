@@ -103,7 +103,7 @@ farthest_match(const RowSource *source, const MapQuery *query)
 	GeomBox		  box;
 	double		  corner[3];
 
-	if (query->period.until != source->time)
+	if (query->period.until != source->time || (query->fields & ENTRY_REACH))
 		return INFINITY;
 	if (query->kind == QUERY_WITHIN)
 		return geom_widen(geom_widen(geom_distance(query->a, point) + query->radius));
@@ -111,6 +111,12 @@ farthest_match(const RowSource *source, const MapQuery *query)
 	for (int i = 0; i < 3; i++)
 		corner[i] = point[i] - box.lo[i] > box.hi[i] - point[i] ? box.lo[i] : box.hi[i];
 	return geom_widen(geom_distance(corner, point));
+}
+
+static bool
+may_match_anywhere(const RowSource *source)
+{
+	return source->set.everything || source->cursor.wild_reach_matches;
 }
 
 static bool
@@ -137,7 +143,8 @@ static void
 start_rest(RowSource *source, bool plane_done)
 {
 	/* At the end of time, a loop is on its plane but has no position. */
-	bool has_rest = !plane_done || source->set.everything || source->time == INFINITY;
+	bool has_rest =
+		!plane_done || may_match_anywhere(source) || source->time == INFINITY;
 
 	for (int i = 0; i < source->set.count && !has_rest; i++)
 	{
@@ -180,7 +187,7 @@ source_start(RowSource *source, const QuerySet *set, const PlaneItem *point,
 
 	nearest = (MapQuery){.kind = QUERY_NEAREST,
 						 .plane = &source->plane,
-						 .radius = set->everything ? INFINITY : -1,
+						 .radius = may_match_anywhere(source) ? INFINITY : -1,
 						 .period = {time, time},
 						 .k = source->first_batch};
 	memcpy(nearest.a, point->pos, sizeof(nearest.a));

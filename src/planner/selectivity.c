@@ -32,7 +32,8 @@ typedef struct KnownShare
 Target
 target_of(PlannerInfo *root, Index relid, const Map *map)
 {
-	return (Target){root, relid, map->source.layout.attnums[COLUMN_ITEM]};
+	return (Target){root, relid, map->source.layout.attnums[COLUMN_ITEM],
+					map->source.layout.attnums[COLUMN_REACH]};
 }
 
 /* A map on this column, by preference one whose triggers are in order. */
@@ -148,12 +149,22 @@ make_estimate(const Target *target, const MapKeys *keys)
 									 100 * DEFAULT_NEARBY_ROWS);
 }
 
+static bool
+same_keys(const MapKeys *a, const MapKeys *b)
+{
+	bool same = a->form == b->form && a->reach == b->reach;
+
+	for (int kind = 0; kind < NUM_KEYS && same; kind++)
+		same = equal(a->keys[kind], b->keys[kind]);
+	return same;
+}
+
 /*
  * The share of a tracked table's rows that the keys match.  For a plane test alone, -1
  * if that is unknown.
  *
  * Each path asks about the same clauses, so the Target remembers its last few answers.  It
- * lasts only while one table is planned, and the planner changes no expression meanwhile.
+ * lasts only while one table is planned.
  */
 Selectivity
 estimate_selectivity(Target *target, const MapKeys *keys)
@@ -165,8 +176,7 @@ estimate_selectivity(Target *target, const MapKeys *keys)
 				  Max(list_length(target->estimates) - REMEMBERED_ESTIMATES, 0))
 	{
 		estimate = lfirst(cell);
-		if (estimate->keys.form == keys->form &&
-			memcmp(estimate->keys.keys, keys->keys, sizeof(keys->keys)) == 0)
+		if (same_keys(&estimate->keys, keys))
 			return estimate->share;
 	}
 	estimate = palloc(sizeof(KnownShare));

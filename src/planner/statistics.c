@@ -195,3 +195,16 @@ statistics_shape_size(PlannerInfo *root, Var *column)
 {
 	return typical_measure(root, column, measure_shape);
 }
+
+static double
+measure_reach(Datum value, Oid type)
+{
+	return greater(row_number(value, type), 0);
+}
+
+/* A typical value of a map's reach column, or 0 if that is unknown. */
+double
+statistics_reach(PlannerInfo *root, Var *column)
+{
+	return greater(typical_measure(root, column, measure_reach), 0);
+}

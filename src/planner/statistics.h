@@ -10,5 +10,6 @@
 extern Var			*target_column(const Target *target, AttrNumber attnum);
 extern StoreEstimate statistics_estimate(const Region *region, const Map *map);
 extern double		 statistics_shape_size(PlannerInfo *root, Var *column);
+extern double		 statistics_reach(PlannerInfo *root, Var *column);
 
 #endif /* PLANETREE_STATISTICS_H */

@@ -15,6 +15,7 @@
 
 #include "map/extension.h"
 #include "planner/index_condition.h"
+#include "planner/reach.h"
 #include "planner/selectivity.h"
 
 /*
@@ -55,7 +56,10 @@ call_selectivity(PlannerInfo *root, Oid function, List *args, int relid)
 
 		if (extension_get()->functions[form->function] == function &&
 			find_target(root, form_read(form, args, &keys), relid, &target))
+		{
+			reach_take_out(&target, &keys);
 			return estimate_selectivity(&target, &keys);
+		}
 	}
 	return keys.form != NULL ? default_selectivity(root, &keys)
 							 : DEFAULT_NEARBY_SELECTIVITY;

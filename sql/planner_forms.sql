@@ -1,0 +1,242 @@
+-- Each form of clause that a map serves, on items, motions and shapes: the map is used,
+-- and the rows are those that the table gives without it.
+\pset format unaligned
+\pset tuples_only on
+CREATE SCHEMA forms;
+SET search_path = forms, public;
+SET max_parallel_workers_per_gather = 0;
+SET random_page_cost = 1.1;
+SET jit = off;
+
+CREATE FUNCTION draw(n int, salt int, size int) RETURNS int LANGUAGE sql IMMUTABLE
+RETURN (('x' || left(md5(n || ':' || salt), 7))::bit(28)::int) % size;
+
+-- A third of the motions are loops, and a few rows have no position at all.
+CREATE TABLE copy WITH (autovacuum_enabled = off) AS
+SELECT n, pos, CASE WHEN n % 13 > 0 THEN n % 7 - 1 END::float8 AS body,
+       planemotion_along(ARRAY[coalesce(pos, 'w(0,0,0)'), planeitem_move(coalesce(pos, 'w(0,0,0)'), 8, 6)],
+                         0, CASE WHEN pos IS NOT NULL THEN 1 END, n % 3 = 0) AS m
+  FROM generate_series(1, 4000) n,
+       planeitem(CASE WHEN n % 400 = 7 THEN 'den' WHEN n % 5 = 1 THEN 'cave' WHEN n % 250 > 0 THEN 'w' END,
+                 draw(n, 1, 400), draw(n, 2, 400), n % 2) pos;
+CREATE TABLE mob WITH (autovacuum_enabled = off) AS TABLE copy;
+CREATE TABLE part (LIKE copy) PARTITION BY HASH (n);
+CREATE TABLE part0 PARTITION OF part FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+CREATE TABLE part1 (m planemotion, body float8, pos planeitem, n int);
+ALTER TABLE part ATTACH PARTITION part1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+INSERT INTO part TABLE copy;
+SELECT count(planemap_define(t::regclass, c, t || '_' || c, reach => 'body'))
+  FROM unnest('{mob,part}'::text[]) t, unnest('{pos,m}'::name[]) c;
+CREATE TABLE probe AS
+SELECT n, planeitem('w', draw(n, 3, 400), draw(n, 4, 400)) AS at, n * 1.5::float8 AS t FROM generate_series(1, 6) n;
+ANALYZE copy, mob, part, probe;
+
+CREATE FUNCTION plan_of(query text, options text DEFAULT '') RETURNS jsonb LANGUAGE plpgsql AS $$
+DECLARE
+    plan jsonb;
+BEGIN
+    EXECUTE format('EXPLAIN (%s FORMAT JSON) %s', options, query) INTO plan;
+    RETURN plan->0->'Plan';
+END $$;
+
+-- Run a query, written on $t, on a table and on its copy.  Say how many rows there were,
+-- and how they were found: by the trees alone, with a reading of the table, or with no map.
+CREATE FUNCTION compare(query text, tbl text DEFAULT 'mob', untracked text DEFAULT 'copy') RETURNS text
+LANGUAGE plpgsql AS $$
+DECLARE
+    wrapped text := format('SELECT ARRAY(SELECT q::text FROM (%s) q %s)', query,
+                           CASE WHEN query !~ 'ORDER BY[^)]*$' THEN 'ORDER BY 1' END);
+    plan jsonb := plan_of(replace(query, '$t', tbl), 'ANALYZE, TIMING OFF,');
+    got text[];
+    wanted text[];
+BEGIN
+    EXECUTE replace(wrapped, '$t', tbl) INTO got;
+    EXECUTE replace(wrapped, '$t', untracked) INTO wanted;
+    RETURN CASE WHEN got <> wanted THEN 'WRONG' ELSE cardinality(got)::text END ||
+           CASE WHEN plan @? '$.**."Table Reads"' THEN ' read' WHEN plan @? '$.**.Map' THEN ' trees' ELSE ' no map' END;
+END $$;
+
+-- $p is an item column, and then a motion's position.  $c is a point.
+CREATE TABLE cases (name text, query text);
+INSERT INTO cases SELECT name, 'SELECT n FROM $t WHERE ' || clause FROM (VALUES
+('within', $$planeitem_within($p, $c, 20)$$),
+('box', $$$p <@ '(10,10),(50,40)'$$),
+('plane', $$planeitem_plane($p) = 'den'$$),
+('<', $$$p <-> $c < 20$$),
+('<=', $$$c <-> $p <= 20$$),
+('>', $$20 > planeitem_distance($p, $c)$$),
+('>=, a real', $$20::real >= $p <-> $c$$),
+('between', $$$p <-> $c BETWEEN 10 AND 20$$),
+('not beyond', $$NOT $p <-> $c > 20$$),
+('negative limit', $$$p <-> $c < -1$$),
+('reach', $$planeitem_within($p, $c, 10 + body)$$),
+('reach alone', $$planeitem_within($p, (SELECT pos FROM copy WHERE n = 5), body)$$),
+('reach, less', $$planeitem_within($c, $p, 25 + coalesce(body, 3) - 4)$$),
+('reach in a limit', $$$p <-> $c <= greatest(body, 2) + 15$$),
+('contact', $$planeitem_contact($p, 'w(0,0,0)', 'w(400,400,0)', 2) IS NOT NULL$$),
+('contact, early', $$planeitem_contact($p, 'w(0,0,0)', 'w(400,400,0)', 2) < 0.5$$),
+('contact and reach', $$planeitem_contact($p, $c, 'w(300,250,0)', body + 1) IS NOT NULL$$),
+('shape', $$planeshape_contains(planeshape_cone($c, 'w(240,200,0)', 40), $p)$$),
+('shape and margin', $$planeshape_contains(planeshape_prism('w', '(0,0),(40,0),(9,9),(0,40)'), $p, 3)$$),
+('shape and reach', $$planeshape_contains(planeshape_cylinder($c, 15), $p, body)$$),
+('near a shape', $$planeshape_distance(planeshape_box($c, 20, 1, 1, 30), $p) < 5$$),
+('or', $$planeitem_within($p, $c, 20) OR $p <@ '(190,190),(230,230)' OR planeitem_plane($p) = 'den'$$),
+('or of ands', $$($p <-> $c < 20 AND n % 2 = 0) OR ($p <@ '(0,0),(50,50)' AND planeitem_plane($p) = 'cave')$$),
+('or on a plane', $$planeitem_plane($p) = 'cave' AND ($p <@ '(0,0),(50,50)' OR $p <@ '(30,30),(80,80)')$$),
+('or, one arm NULL', $$$p <-> $c < 20 OR $p <-> (SELECT at FROM probe WHERE n = 0) < 20$$),
+('in', $$planeitem_plane($p) IN ('den', 'void', 'den', NULL, '')$$),
+('any, with a box', $$planeitem_plane($p) = ANY ('{{cave},{den}}') AND $p <@ '(0,0),(90,90)'$$)) v (name, clause);
+INSERT INTO cases VALUES
+('nearest', $$SELECT $p <-> $c FROM $t ORDER BY 1 LIMIT 10$$),
+('nearest, limited', $$SELECT $p <-> $c FROM $t WHERE $p <-> $c < 20 ORDER BY 1 LIMIT 100$$),
+('nearest of an or', $$SELECT $p <-> $c FROM $t WHERE $p <-> $c < 50 OR planeitem_plane($p) = 'den' ORDER BY 1 LIMIT 3$$),
+('join', $$SELECT p.n, t.n FROM probe p JOIN $t t ON $p <-> at < 9$$),
+('join on an or', $$SELECT p.n, t.n FROM probe p LEFT JOIN $t t ON $p <-> at < 9 OR planeitem_within($p, planeitem_move(at, 5, 0), 9)$$),
+('join on a contact', $$SELECT p.n, t.n FROM probe p JOIN $t t ON planeitem_contact($p, at, planeitem_move(at, 30, 9), body) IS NOT NULL$$),
+('anti join', $$SELECT n FROM probe WHERE NOT EXISTS (SELECT FROM $t WHERE $p <-> at < 2 + body)$$);
+CREATE VIEW questions AS
+SELECT name, replace(q, '$p', 'pos') AS item, replace(q, '$p', 'planemotion_at(m, 14.5)') AS motion
+  FROM cases, replace(query, '$c', $$'w(200,200,0)'$$) q;
+
+SELECT name, compare(item), compare(motion), compare(item, 'part'), compare(motion, 'part') FROM questions;
+
+-- An OR with an arm that no map serves, and radii that are not a sum with one reach.
+SELECT clause, compare('SELECT n FROM $t WHERE ' || clause) FROM unnest(ARRAY[
+    $$pos <-> 'w(200,200,0)' < 20 OR n = 5$$,
+    $$pos <-> 'w(200,200,0)' > 20$$,
+    $$planeitem_plane(pos) <> ALL ('{w,cave}')$$,
+    $$planeitem_contact(pos, 'w(0,0,0)', 'w(9,9,0)', 2) IS NULL$$,
+    $$planeitem_within(pos, 'w(200,200,0)', 20 - body)$$,
+    $$planeitem_within(pos, 'w(200,200,0)', body + body)$$,
+    $$planeitem_within(pos, 'w(200,200,0)', 5 * body)$$,
+    $$planeitem_within(planemotion_at(m, n), 'w(200,200,0)', 20)$$]) clause;
+
+-- Values that the planner does not see.  Every distance is below NaN, and that to another
+-- plane is Infinity.  At the end of time a loop has no position, but still has its plane.
+SET enable_seqscan = off;
+SELECT op, r, compare(format($$SELECT n FROM $t WHERE pos <-> 'den(0,0,0)' %s (SELECT %L::float8)$$, op, r))
+  FROM unnest('{<,<=}'::text[]) op, unnest('{NaN,Infinity,-Infinity,NULL}'::text[]) r;
+SELECT names, compare(format($$SELECT n FROM $t WHERE planemotion_plane(m) = ANY ((SELECT %L::text[])::text[])$$, names))
+  FROM unnest(ARRAY['{}', NULL, '{NULL}', '{den,cave,den}']) names;
+SET enable_sort = off;
+SELECT t, array_agg(compare(replace(replace(query, '$p', format('planemotion_at(m, (SELECT %L::float8))', t)), '$c', $$'w(200,200,0)'$$))
+                    ORDER BY place)
+  FROM unnest('{NULL,NaN,Infinity,-Infinity,1e300}'::text[]) t, unnest(ARRAY[
+    $$SELECT n FROM $t WHERE planeitem_within($p, $c, 20)$$,
+    $$SELECT n FROM $t WHERE planeitem_plane($p) = 'den'$$,
+    $$SELECT $p <-> $c FROM $t ORDER BY 1$$,
+    $$SELECT $p <-> 'den(0,0,0)' FROM $t WHERE planemotion_plane(m) = 'den' ORDER BY 1$$,
+    $$SELECT $p <-> $c FROM $t WHERE planemotion_plane(m) = 'den' ORDER BY 1$$,
+    $$SELECT $p <-> $c FROM $t WHERE planeitem_within(planemotion_at(m, 0), $c, 20) ORDER BY 1$$])
+       WITH ORDINALITY q (query, place)
+ GROUP BY t ORDER BY t;
+
+-- An ordered scan whose filter keeps little gives up spreading, and tests no row twice.
+CREATE SEQUENCE tests;
+SELECT compare($$SELECT pos <-> 'w(200,200,0)' FROM $t WHERE n % 125 = 0 OR n % 401 = 0 ORDER BY 1 LIMIT 50$$);
+SELECT count(*) FROM (SELECT FROM mob WHERE nextval('tests') > 0 AND nextval('tests') < 0
+                       ORDER BY pos <-> 'w(200,200,0)' LIMIT 5) s;
+SELECT currval('tests') / 2 AS tested;
+RESET enable_sort;
+
+-- A contact that is an error without the map is one with it.
+SELECT n FROM mob WHERE planeitem_contact(pos, 'void(0,0,0)', 'void(1,1,1)', 'NaN') IS NOT NULL;
+SELECT n FROM mob WHERE planeitem_contact(pos, 'void(0,0,0)', 'w(1,1,1)', 1) IS NOT NULL;
+RESET enable_seqscan;
+
+-- Times from another table, two times at once, and two moving rows.
+SELECT compare(query), compare(query, 'part') FROM unnest(ARRAY[
+    $$SELECT p.n, t.n FROM probe p JOIN $t t ON planeitem_within(planemotion_at(m, t), at, 9)$$,
+    $$SELECT n, d FROM probe, LATERAL (SELECT planemotion_at(m, t) <-> at AS d FROM $t ORDER BY 1 LIMIT 3) s$$,
+    $$SELECT n FROM $t WHERE planemotion_at(m, 0) <@ '(0,0),(40,40)' AND planemotion_at(m, 9) <@ '(30,0),(70,70)'$$,
+    $$SELECT a.n, b.n FROM $t a JOIN $t b ON planemotion_at(a.m, 7) <-> planemotion_at(b.m, 7) < a.body + b.body
+       WHERE a.n <= 40$$]) query;
+
+-- A NaN or infinite reach is beyond any distance, on any plane, but planeitem_within()
+-- takes NaN for no radius at all.  The trees know that they once held such a reach.
+BEGIN;
+UPDATE mob SET body = CASE n WHEN 7 THEN 'NaN'::float8 ELSE 'Infinity' END WHERE n IN (7, 11, 12);
+UPDATE copy SET body = CASE n WHEN 7 THEN 'NaN'::float8 ELSE 'Infinity' END WHERE n IN (7, 11, 12);
+SELECT name, compare(item), compare(motion) FROM questions WHERE name IN ('reach', 'reach in a limit');
+SET LOCAL enable_sort = off;
+SELECT compare($$SELECT pos <-> 'den(0,0,0)' FROM $t WHERE pos <-> 'w(0,0,0)' <= 9 + body ORDER BY 1$$);
+ROLLBACK;
+
+-- In each type, the clause's sum rounds up to a row's distance, and the trees' would not.
+CREATE TABLE round_copy (n int, pos planeitem, r real, d numeric, i bigint);
+INSERT INTO round_copy VALUES
+    (1, 'w(16777218,0,0)', 16777216, 0, 0),
+    (2, 'w(0,9007199254740994,0)', 0, 9007199254740992.9, 0),
+    (3, 'w(0,0,18014398509481988)', 0, 0, 18014398509481986);
+CREATE TABLE round AS TABLE round_copy;
+SELECT count(planemap_define('round', 'pos', 'round_' || c, reach => c)) FROM unnest('{r,d,i}'::name[]) c;
+SET enable_seqscan = off;
+SELECT radius, compare(format($$SELECT n FROM $t WHERE planeitem_within(pos, 'w(0,0,0)', %s)$$, radius), 'round', 'round_copy')
+  FROM unnest('{r + 1.5::real, d + 0.2, i + 1}'::text[]) radius;
+RESET enable_seqscan;
+
+-- A map of shapes, one of them as large as the world.
+CREATE TABLE zone_copy WITH (autovacuum_enabled = off) AS
+SELECT n AS z, CASE WHEN n = 1 THEN planeshape_cylinder(pos, 1000) WHEN n % 2 = 0 THEN planeshape_sphere(pos, 6)
+                    ELSE planeshape_box(pos, 8, 3, 2, n) END AS shape
+  FROM generate_series(1, 2000) n, planeitem('w', draw(n, 5, 400), draw(n, 6, 400)) pos;
+CREATE TABLE zone WITH (autovacuum_enabled = off) AS TABLE zone_copy;
+SELECT planemap_define('zone', 'shape', 'zones');
+ANALYZE zone;
+SELECT compare(query, 'zone', 'zone_copy') FROM unnest(ARRAY[
+    $$SELECT z FROM $t WHERE planeshape_contains(shape, 'w(200,200,0)')$$,
+    $$SELECT z FROM $t WHERE planeshape_contains(shape, 'w(200,200,0)', 15)$$,
+    $$SELECT z FROM $t WHERE planeshape_contains(shape, 'w(200,200,0)', 'NaN')$$,
+    $$SELECT z FROM $t WHERE planeshape_distance(shape, 'w(200,200,0)') < 15 OR planeshape_contains(shape, 'w(9,9,0)')$$,
+    $$SELECT z, n FROM $t, probe WHERE planeshape_contains(shape, at, t)$$,
+    $$SELECT z, n FROM $t, copy WHERE n < 20 AND planeshape_contains(shape, planemotion_at(m, 3))$$]) query;
+
+-- A join of zones and rows searches the map of the side that has more.
+SELECT few, jsonb_path_query_array(plan_of(format('SELECT FROM zone, mob WHERE planeshape_contains(shape, %s) AND %s', p, few)),
+                                   'strict $.**.Map')
+  FROM unnest('{z < 20, n < 20}'::text[]) few, unnest(ARRAY['pos', 'planemotion_at(m, 3)']) p;
+
+-- Row estimates are within a factor of three.
+SELECT name, (plan_of(q)->'Plan Rows')::float8 / (plan_of(q, 'ANALYZE,')->'Actual Rows')::float8 BETWEEN 0.33 AND 3
+  FROM (SELECT name, replace(item, '$t', 'mob') FROM questions WHERE name IN ('<', 'reach', 'contact', 'shape', 'or', 'in', 'join')
+        UNION ALL SELECT name || ', moving', replace(motion, '$t', 'part') FROM questions WHERE name IN ('within', '<', 'join')
+        UNION ALL VALUES ('zones and rows', 'SELECT FROM zone, mob WHERE planeshape_contains(shape, pos) AND z > 1'),
+                         ('zones', $$SELECT FROM zone WHERE planeshape_contains(shape, 'w(200,200,0)', 15)$$)) v (name, q);
+
+-- Without the shared trees, a join reads the table into private ones, reach and all.
+BEGIN ISOLATION LEVEL SERIALIZABLE;
+SET LOCAL cpu_operator_cost = 0.00001;
+SELECT compare($$SELECT a.n, b.n FROM copy a JOIN $t b ON planeitem_within(planemotion_at(b.m, 7), a.pos, 1 + b.body)
+                                                      OR planemotion_at(b.m, 2) <-> a.pos < 3 WHERE a.n <= 50$$);
+COMMIT;
+
+-- Under a policy, clauses that are not leakproof use the map too, and still run after it.
+CREATE ROLE regress_forms;
+GRANT USAGE ON SCHEMA forms TO regress_forms;
+GRANT SELECT ON ALL TABLES IN SCHEMA forms TO regress_forms;
+ALTER TABLE mob ENABLE ROW LEVEL SECURITY;
+ALTER TABLE copy ENABLE ROW LEVEL SECURITY;
+CREATE POLICY odd ON mob USING (n % 2 = 1);
+CREATE POLICY odd ON copy USING (n % 2 = 1);
+UPDATE mob SET body = 'NaN', pos = 'w(200,200,0)' WHERE n = 2;
+SET ROLE regress_forms;
+SELECT name, compare(item), compare(motion) FROM questions WHERE name ~ 'reach|contact|^or$|^in$|^<$|limited';
+RESET ROLE;
+
+-- The first query of a new connection, with no literal whose type would load the library.
+\c
+SET search_path = forms, public;
+EXPLAIN (COSTS OFF) SELECT n FROM mob WHERE planemotion_plane(m) = 'den';
+\c
+SET search_path = forms, public;
+SELECT plan_of('SELECT FROM probe, mob WHERE planeitem_contact(pos, at, at, 1) IS NOT NULL') @? '$.**.Map';
+\c
+SET search_path = forms, public;
+SELECT plan_of('SELECT FROM probe, zone WHERE planeshape_contains(shape, at)') @? '$.**.Map';
+\c
+SET search_path = forms, public;
+SELECT plan_of('SELECT FROM probe, zone WHERE planeshape_distance(shape, at) < 1') @? '$.**.Map';
+
+SET client_min_messages = warning;
+DROP SCHEMA forms CASCADE;
+DROP ROLE regress_forms;
