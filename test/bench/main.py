@@ -24,12 +24,15 @@ import redis_geo
 import senses
 import shapes
 import uneven
+import walking
 from results import Section, progress
 from server import Server
 
 SECTIONS = {
     "main": compare.main_world,
     "flat": compare.flat_world,
+    "walking": walking.ticks,
+    "times": walking.times,
     "sense": senses.run,
     "shapes": shapes.run,
     "scale": capacity.scale,
