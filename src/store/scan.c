@@ -126,7 +126,7 @@ run_scan(StoreScan *scan, StoreSource *source, const MapQuery *query, Search *se
 	}
 
 	/* Motions need tending with no writer to do it, however many readers there are. */
-	if (untidy && search->waste > 0 &&
+	if (untidy && source->layout.figure == ENTRY_MOTION &&
 		(search->waste > (uint64) FILING_WORK * STEP_BUDGET ||
 		 bank_tending_is_overdue(bank)))
 		bank_repay(bank, scan->generation, search->waste);

@@ -83,7 +83,8 @@ report_waste(const Seeker *seeker, const Forest *forest, ArenaRef ref, Zone zone
 			? waste < SETTLED_WASTE_RATIO * useful + SETTLED_WASTE_FLOOR
 			: !moves)
 		return;
-	seeker->search->waste += (uint64_t) waste;
+	if (tree->draining)
+		seeker->search->waste += (uint64_t) waste;
 	pace_report(forest, ref, seeker->query->period.until, waste);
 }
 

@@ -41,7 +41,7 @@ struct Search
 	uint64_t		  nodes;   /* visited */
 	uint64_t		  marks;   /* sieved */
 	uint64_t		  entries; /* read */
-	uint64_t		  waste;   /* work that filing entries again would have spared */
+	uint64_t		  waste;   /* work that slack cost, in cohorts that are draining */
 	uint64_t		  work;	   /* since the last pause */
 	bool wild_reach; /* with a reach_error: as in ForestState, of any forest read */
 	bool ended;		 /* by pause */

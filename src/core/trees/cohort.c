@@ -172,7 +172,7 @@ tree_for_motion(const Forest *forest, ArenaRef plane, Figure figure, Spread *spr
 	int32_t			 rank = rank_above(speed > 0 ? speed : whole);
 	double			 lead = ldexp(pace->tolerance, -2 * rank);
 
-	for (;;)
+	for (bool own_speed = true;; own_speed = false)
 	{
 		ArenaRef ref = tree_of_rank(forest, plane, rank);
 		double	 needed;
@@ -181,7 +181,7 @@ tree_for_motion(const Forest *forest, ArenaRef plane, Figure figure, Spread *spr
 								  : pace_plan_window(pace, rank, lead);
 
 		/* If all of it fits, it need never outgrow the window. */
-		if (whole <= plan->limit)
+		if (whole <= plan->limit && (own_speed || isinf(plan->length)))
 		{
 			spread_widen(spread);
 			return ref;

@@ -10,6 +10,8 @@
  */
 #include "core/trees/forest_private.h"
 
+#include "core/base/quickselect.h"
+
 /* A figure is settled if it strays no more than this many cells. */
 #define TOLERANCE_CELLS 0.75
 
@@ -43,19 +45,14 @@ clamp(double value, double lo, double hi)
 	return lesser(greater(value, lo), hi);
 }
 
-/* The second greatest of some values, so that one stray counts for nothing. */
+/* The upper quartile of some values, which a few strays cannot move.  They are reordered. */
 static double
-second_greatest(const double *values, uint32_t count)
+upper_quartile(double *values, uint32_t count)
 {
-	double best = values[0];
-	double second = -INFINITY;
+	size_t rank = count - 1 - (count - 1) / 4;
 
-	for (uint32_t i = 1; i < count; i++)
-	{
-		second = greater(second, lesser(best, values[i]));
-		best = greater(best, values[i]);
-	}
-	return count > 1 ? second : best;
+	select_rank(values, count, sizeof(double), 0, rank);
+	return values[rank];
 }
 
 /* A reading that is below an earlier one has looked back.  There must be a reading. */
@@ -72,13 +69,14 @@ read_clock(const PlanePace *pace)
 	for (uint32_t i = 0; i < count; i++)
 		times[i] = clamp(pace->times[(pace->readings - count + i) % CLOCK_READINGS],
 						 -MAX_READING, MAX_READING);
-	present.now = second_greatest(times, count);
+	memcpy(lags, times, sizeof(lags));
+	present.now = upper_quartile(lags, count);
 	for (uint32_t i = 0; i < count; i++)
 	{
 		latest = greater(latest, times[i]);
 		lags[i] = greater(lesser(latest, present.now) - times[i], 0);
 	}
-	present.back = second_greatest(lags, count);
+	present.back = upper_quartile(lags, count);
 	return present;
 }
 
