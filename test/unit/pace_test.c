@@ -168,7 +168,7 @@ patrols_with_queries_that_look_back(void)
 static void
 rows_that_have_jumped(void)
 {
-	check_habit((Habit){.jump_share = 0.05, .tick = 1000}, 10);
+	check_habit((Habit){.jump_share = 0.05, .tick = 1000}, 13);
 }
 
 static void
@@ -191,10 +191,10 @@ strays_and_restarts(void)
 	{
 		MapQuery stray = {.kind = QUERY_WITHIN, .a = {30, 30}, .radius = 1, .period = {1e12, 1e12}};
 
-		CHECK(ask(world, stray, &hits) < 1.2 * ROWS);
-		CHECK(run_ticks(world, &habit, 1) < 12);
+		CHECK(ask(world, stray, &hits) < 1.2 * ROWS + 512 * FILING_WORK);
+		CHECK(run_ticks(world, &habit, 1) * QUERIES_PER_TICK < 2 * FILING_WORK * ROWS);
 	}
-	CHECK(hits > 0);
+	CHECK(hits > 0 && run_ticks(world, &habit, LEG_TICKS) < 9);
 
 	world->now += 1e9;
 	(void) run_ticks(world, &habit, 2);

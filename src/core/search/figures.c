@@ -14,38 +14,6 @@
 #define SETTLED_WASTE_RATIO 4
 #define SETTLED_WASTE_FLOOR 128
 
-/* The cache lines that are fetched ahead, of an entry with a long figure. */
-#define PREFETCH_LINES 8
-
-/* Start reading some entries, and the start of their figures. */
-void
-figures_prefetch(const Seeker *seeker, const ArenaRef *refs, int count)
-{
-	size_t size = entry_size(seeker->layout);
-	size_t head = size + (seeker->layout & ENTRY_FIGURE ? 2 * sizeof(Waypoint) : 0);
-
-	for (int i = 0; i < count; i++)
-	{
-		const char *entry = arena_at(seeker->arena, refs[i]);
-
-		__builtin_prefetch(entry);
-		__builtin_prefetch(entry + head - 1);
-		if (head > 128)
-			__builtin_prefetch(entry + 64);
-	}
-	for (int i = 0; i < count && (seeker->layout & ENTRY_FIGURE); i++)
-	{
-		const Entry *entry = arena_at(seeker->arena, refs[i]);
-		size_t		 end;
-
-		if (entry->brief != 0)
-			continue;
-		end = size + figure_room(entry_figure(entry, seeker->layout), seeker->layout);
-		for (size_t line = 2; line < PREFETCH_LINES && 64 * line < end + 32; line++)
-			__builtin_prefetch((const char *) entry + 64 * line);
-	}
-}
-
 /* The width of the query's region, to set beside the slack. */
 static double
 region_width(const Seeker *seeker, const Tree *tree, Zone zone)
@@ -154,13 +122,13 @@ figures_set_extents(const Seeker *seeker, const Frame *frame, Shell *shell)
 		int32_t most = whole_steps(frame_scale(frame, seeker->slack[axis])) + 1;
 
 		shell->size[axis] = 0;
-		for (uint32_t units = 0; units <= EXTENT_ANY; units++)
+		for (uint32_t extent = 0; extent <= EXTENT_ANY; extent++)
 		{
-			int32_t own = units < EXTENT_ANY && unit < INFINITY
-							  ? whole_steps(units * unit) + 1
+			int32_t own = extent < EXTENT_ANY && unit < INFINITY
+							  ? whole_steps(extent_share(extent) * unit) + 1
 							  : most;
 
-			shell->extents[axis][units] = own < most ? own : most;
+			shell->extents[axis][extent] = own < most ? own : most;
 		}
 	}
 }

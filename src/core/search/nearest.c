@@ -124,6 +124,24 @@ keep_hit(Search *search, const MapQuery *query)
 	}
 }
 
+/* Is the match that has been written just past the hits among the k best so far? */
+static inline bool
+hit_ranks(const Search *search, const MapQuery *query)
+{
+	const Hit *hit = &search->hits[search->count];
+
+	return (search->count < query->k || query_ranks_before(query, hit, &search->hits[0])) &&
+		   (query->after == NULL || query_ranks_before(query, query->after, hit));
+}
+
+/* Keep that match, of this entry, if it is among them and visible. */
+void
+nearest_offer_hit(const Seeker *seeker, const Entry *entry)
+{
+	if (hit_ranks(seeker->search, seeker->query) && seeker_sees(seeker, entry))
+		keep_hit(seeker->search, seeker->query);
+}
+
 /* Add those of these entries that rank among the k best so far. */
 void
 nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
@@ -133,8 +151,11 @@ nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 	Search		   *search = seeker.search;
 
 	if (seeker.loose)
-		figures_prefetch(&seeker, refs, count);
-	for (int i = 0; i < count && !seeker.loose; i++)
+	{
+		loose_test_entries(shared, refs, count);
+		return;
+	}
+	for (int i = 0; i < count; i++)
 		__builtin_prefetch(arena_at(seeker.arena, refs[i]));
 	search_reserve(search, count);
 	for (int i = 0; i < count; i++)
@@ -142,12 +163,9 @@ nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 		const Entry *entry = arena_at(seeker.arena, refs[i]);
 		Hit			*hit = &search->hits[search->count];
 
-		if (seeker_matches(&seeker, entry, hit) &&
-			(search->count < query->k ||
-			 query_ranks_before(query, hit, &search->hits[0])) &&
-			seeker_wants_entry(&seeker, entry) &&
-			(query->after == NULL || query_ranks_before(query, query->after, hit)) &&
-			seeker_sees(&seeker, entry))
+		seeker_fill_hit(&seeker, entry, hit);
+		if (query_matches(query, hit) && hit_ranks(search, query) &&
+			seeker_wants_entry(&seeker, entry) && seeker_sees(&seeker, entry))
 			keep_hit(search, query);
 	}
 	search->entries += count;

@@ -124,37 +124,6 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 	return &walk->range;
 }
 
-/* Add the loose entries that are hits.  The cheap tests come first. */
-static void
-test_loose_entries(const Seeker *shared, const ArenaRef *refs, int count)
-{
-	const Seeker	seeker = *shared;
-	const MapQuery *query = seeker.query;
-	Search		   *search = seeker.search;
-
-	figures_prefetch(&seeker, refs, count);
-	search_reserve(search, count);
-	for (int i = 0; i < count; i++)
-	{
-		const Entry *entry = arena_at(seeker.arena, refs[i]);
-		Hit			*hit = &search->hits[search->count];
-
-		if (!seeker_wants_entry(&seeker, entry) ||
-			!seeker_matches(&seeker, entry, hit) || !seeker_sees(&seeker, entry))
-			continue;
-		if (query->keep != NULL && (seeker.layout & ENTRY_MOTION))
-		{
-			Motion motion = figure_motion(entry_figure(entry, seeker.layout));
-
-			hit->kept = query->keep(query, hit, &motion);
-			search->work += motion.count / 4;
-		}
-		search->count++;
-	}
-	search->entries += count;
-	search->work += count;
-}
-
 /*
  * Add the entries that are hits.  If they are certain, their coordinates need no
  * test.
@@ -173,7 +142,7 @@ range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool c
 		return;
 	if (seeker.loose)
 	{
-		test_loose_entries(shared, refs, count);
+		loose_test_entries(shared, refs, count);
 		return;
 	}
 	for (int i = 0; i < count; i++)

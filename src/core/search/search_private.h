@@ -110,25 +110,6 @@ seeker_fill_hit(const Seeker *seeker, const Entry *entry, Hit *hit)
 				   *entry_stamp(entry, seeker->layout) > seeker->query->since;
 }
 
-/* Fill in a hit from an entry that may be loose, and make the exact test. */
-static inline bool
-seeker_matches(const Seeker *seeker, const Entry *entry, Hit *hit)
-{
-	seeker_fill_hit(seeker, entry, hit);
-	if (seeker->fields & ENTRY_HEIGHT)
-		hit->height = *entry_height(entry, seeker->layout);
-	if (seeker->layout & ENTRY_MOTION)
-	{
-		Motion motion = figure_motion(entry_figure(entry, seeker->layout));
-
-		return query_matches_motion(seeker->query, &motion, hit);
-	}
-	if (seeker->layout & ENTRY_SHAPE)
-		return query_matches_shape(seeker->query,
-								   entry_figure(entry, seeker->layout).bytes, hit);
-	return query_matches(seeker->query, hit);
-}
-
 /* Widen a box around what can match to one around the positions of such entries. */
 static inline void
 seeker_add_slack(const Seeker *seeker, GeomBox *box)
@@ -194,7 +175,7 @@ static inline void
 leaf_prefetch(const Arena *arena, const TreeNode *leaf)
 {
 	const Mark *marks = leaf_marks(arena, leaf);
-	uint32_t	count = leaf->u.leaf.count < 64 ? leaf->u.leaf.count : 64;
+	uint32_t	count = leaf->u.leaf.count < SIEVE_LOOKAHEAD ? leaf->u.leaf.count : SIEVE_LOOKAHEAD;
 
 	for (uint32_t i = 0; i < count; i += 8)
 		__builtin_prefetch(marks + i);
@@ -215,12 +196,15 @@ extern void range_walk_grid(const Seeker *seeker, const Tree *tree);
 extern double nearest_limit(const Seeker *seeker);
 extern void	  nearest_offer_entries(const Seeker *shared, const ArenaRef *refs,
 									int count);
+extern void nearest_offer_hit(const Seeker *seeker, const Entry *entry);
 extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
 
 /* figures.c */
 extern void figures_search(const Seeker *plain, const Forest *forest, ArenaRef first);
-extern void figures_prefetch(const Seeker *seeker, const ArenaRef *refs, int count);
 extern void figures_set_extents(const Seeker *seeker, const Frame *frame, Shell *shell);
+
+/* loose.c */
+extern void loose_test_entries(const Seeker *shared, const ArenaRef *refs, int count);
 
 /* unsorted.c */
 extern void unsorted_walk(const Seeker *seeker, const Tree *tree);

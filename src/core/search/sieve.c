@@ -100,6 +100,8 @@ load_marks(const Mark *marks, int count, __m256i *codes, __m256 *entries)
 	__m256 even = _mm256_permute2f128_ps(first, second, 0x20);
 	__m256 odd = _mm256_permute2f128_ps(first, second, 0x31);
 
+	if (count > SIEVE_LOOKAHEAD)
+		__builtin_prefetch(marks + SIEVE_LOOKAHEAD);
 	*codes = _mm256_castps_si256(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(2, 0, 2, 0)));
 	*entries = _mm256_shuffle_ps(even, odd, _MM_SHUFFLE(3, 1, 3, 1));
 	return (1U << (count < 8 ? count : 8)) - 1;
@@ -170,13 +172,10 @@ squared_loose_steps(__m256i codes, int axis, const Shell *shell)
 
 /* The loop of both shell sieves, which differ in how they measure an axis. */
 AVX2 static inline __attribute__((always_inline)) int
-sieve_by_gaps(const Mark *marks, int count, const Shell *restrict shell,
-			  ArenaRef *restrict kept, float *restrict gaps,
+sieve_by_gaps(const Mark *marks, int count, const Shell *shell, ArenaRef *kept, float *gaps,
 			  __m256 (*squared)(__m256i codes, int axis, const Shell *shell))
 {
-	__m256 inner = _mm256_set1_ps(shell->inner);
-	__m256 outer = _mm256_set1_ps(shell->outer);
-	bool   flat = shell->flat;
+	Shell own = *shell; /* which no store can alias */
 	int	   nkept = 0;
 
 	for (int i = 0; i < count; i += 8)
@@ -184,13 +183,13 @@ sieve_by_gaps(const Mark *marks, int count, const Shell *restrict shell,
 		__m256i	 codes;
 		__m256	 entries;
 		unsigned lanes = load_marks(marks + i, count - i, &codes, &entries);
-		__m256	 gap = squared(codes, 0, shell) + squared(codes, 1, shell);
+		__m256	 gap = squared(codes, 0, &own) + squared(codes, 1, &own);
 
-		if (!flat)
-			gap += squared(codes, 2, shell);
+		if (!own.flat)
+			gap += squared(codes, 2, &own);
 		lanes &=
-			_mm256_movemask_ps(_mm256_and_ps(_mm256_cmp_ps(gap, inner, _CMP_GT_OQ),
-											 _mm256_cmp_ps(gap, outer, _CMP_LE_OQ)));
+			_mm256_movemask_ps(_mm256_and_ps(_mm256_cmp_ps(gap, _mm256_set1_ps(own.inner), _CMP_GT_OQ),
+											 _mm256_cmp_ps(gap, _mm256_set1_ps(own.outer), _CMP_LE_OQ)));
 		store_lanes(kept + nkept, entries, lanes);
 		store_lanes(gaps + nkept, gap, lanes);
 		nkept += __builtin_popcount(lanes);

@@ -10,6 +10,9 @@
 /* A sieve may write this many elements past the last one that it keeps. */
 #define SIEVE_SLACK 8
 
+/* A sieve fetches marks this far ahead.  Its caller fetches those before. */
+#define SIEVE_LOOKAHEAD 64
+
 /*
  * A shell around a point, in steps from the leaf's low corner.  A mark's gap is
  * its squared distance from the point, and is kept if above inner and at most outer.

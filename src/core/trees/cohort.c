@@ -117,11 +117,11 @@ extents_of(const Cohort *cohort, const GeomBox *window, const double anchor[3])
 	for (int i = 0; i < 3; i++)
 	{
 		double	 distance = stray(window, anchor, i);
-		uint32_t units = 0;
+		uint32_t extent = 0;
 
 		for (uint32_t fewer = 0; fewer < EXTENT_ANY; fewer++)
-			units += fewer * cohort->plan.unit < distance;
-		extents = extents << CODE_FIELD_BITS | units;
+			extent += extent_share(fewer) * cohort->plan.unit < distance;
+		extents = extents << CODE_FIELD_BITS | extent;
 	}
 	return extents;
 }

@@ -17,7 +17,8 @@
 
 /*
  * In a cohort's grids, the low bits of each axis of a mark's code are not a part of its
- * place.  They bound how far the entry strays on that axis within the window, in units.
+ * place.  They bound how far the entry strays on that axis within the window, as a
+ * share of the cohort's unit.
  * The greatest value says only that it keeps within the cohort's slack.
  */
 #define EXTENT_ANY 7U
@@ -93,6 +94,15 @@ tree_cohort(const Tree *tree)
 {
 	CORE_ASSERT((tree->fields & ENTRY_FIGURE) && tree->depth == 0);
 	return (Cohort *) (tree + 1);
+}
+
+/* The share of a unit that an extent below EXTENT_ANY stands for.  Most are small. */
+static inline double
+extent_share(uint32_t extent)
+{
+	static const double shares[EXTENT_ANY] = {0, 0.07, 0.14, 0.22, 0.32, 0.45, 0.66};
+
+	return shares[extent];
 }
 
 /* The narrowest zone whose slack holds throughout a period. */

@@ -86,7 +86,7 @@ pace_plan_timeless(int32_t rank, double limit)
 {
 	return (CohortPlan){.rank = rank,
 						.limit = limit,
-						.unit = lesser(limit, MAX_LIMIT) / EXTENT_ANY,
+						.unit = lesser(limit, MAX_LIMIT),
 						.length = INFINITY,
 						.zones = {always, always, always}};
 }
@@ -115,7 +115,7 @@ pace_plan_window(const PlanePace *pace, int32_t rank, double lead)
 									 plan.zones[ZONE_WINDOW].until + plan.length};
 	plan.limit =
 		clamp(ldexp(HEADROOM * plan.length / 2, 2 * rank), 1 / MAX_LIMIT, MAX_LIMIT);
-	plan.unit = plan.limit / HEADROOM / EXTENT_ANY;
+	plan.unit = plan.limit / HEADROOM;
 	return plan;
 }
 
@@ -214,8 +214,7 @@ review_window(const Tree *tree, const PlanePace *pace, CohortPlan *plan)
 
 	/* Its rows may be slower than its rank allows, and finer extents then serve better. */
 	expected = lesser(slack * (plan->length / cohort->plan.length), plan->limit);
-	if (expected > plan->unit)
-		plan->unit = lesser(plan->unit, expected / EXTENT_ANY);
+	plan->unit = clamp(expected, plan->unit / 4, plan->unit);
 	if (zone != ZONE_WINDOW || slack > MIN_GAIN * expected)
 		return true;
 
