@@ -121,8 +121,7 @@ count_ripe(const Bank *bank, const QueueBlock *block)
 				break;
 			ripe = record->xid;
 		}
-		__builtin_prefetch(
-			forest_tid_slot(&bank->forest, record->block, record->offset));
+		prefetch(forest_tid_slot(&bank->forest, record->block, record->offset));
 	}
 	return count;
 }
@@ -137,7 +136,7 @@ settle_records(Bank *bank, const XidRecord *records, int count)
 	for (int i = 0; i < count; i++)
 	{
 		entries[i] = forest_find(&bank->forest, records[i].block, records[i].offset);
-		__builtin_prefetch(entries[i], 1);
+		prefetch_to_write(entries[i]);
 	}
 	for (int i = 0; i < count; i++)
 	{

@@ -29,7 +29,22 @@ class Speedup:
     target: float | None
 
 
+LEG_PEERS = ["GiST", "btree on cell", POSTGIS.label]
+STEPPED = ["items, stepped"]
+
 SPEEDUPS = [
+    Speedup("walking tick, beside stepping", "walking", "tick", STEPPED, 10),
+    Speedup("walking tick, beside stored legs", "walking", "tick", LEG_PEERS, 6),
+    Speedup(
+        "small walking tick, beside stepping", "walking, a tenth", "tick", STEPPED, 10
+    ),
+    Speedup(
+        "small walking tick, beside stored legs",
+        "walking, a tenth",
+        "tick",
+        LEG_PEERS,
+        6,
+    ),
     Speedup("box, moving table", "main", "box, moving", SPATIAL, 5),
     Speedup("radius, moving table", "main", "radius, moving", SPATIAL, 5),
     Speedup("box, still table", "main", "box, still", SPATIAL, 2),
@@ -117,6 +132,11 @@ def costs(tables: dict[str, Table]) -> Iterator[Cost]:
         ratio, world = max((row["ratio"], name) for name, row in worlds.items())
         case = f"a box with the adaptive extent, at worst ({world})"
         yield Cost(case, "the best fixed extent", ratio, 1.5)
+    for name, row in _rows(tables, "times").items():
+        target = 2 if name == "legs" else 3
+        yield Cost(
+            f"a radius at a time: {name}", "a map of items", row["ratio"], target
+        )
     for name, row in _rows(tables, "uneven").items():
         yield Cost(name, "an even world", row["ratio"], 2)
     for name, row in _rows(tables, "holds").items():

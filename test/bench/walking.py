@@ -16,6 +16,7 @@ ASKING_SHARE = 100  # one row in this many asks on each tick
 WARM_TICKS = 4
 TIMED_TICKS = 6
 LONG_RUN_TICKS = 1000
+QUICK_RUN_TICKS = 200
 LOOP_RADII = 20
 
 _BY_KEY = "SET enable_hashjoin = off; SET enable_mergejoin = off"
@@ -40,10 +41,10 @@ HABITS = [
 ]
 
 
-def _load(server: Server, rows: int) -> float:
+def _load(server: Server, world: worlds.World) -> float:
     """Make the rows' homes and the probes, and return the radius of a query."""
     server.clear()
-    worlds.load(server, worlds.clustered(rows))
+    worlds.load(server, world)
     PLANETREE.load(server)
     radius = worlds.calibrate(server, PLANETREE.name).radius
     server.run(f"DROP TABLE {PLANETREE.table}")
@@ -54,8 +55,7 @@ def _load(server: Server, rows: int) -> float:
 def _lay_legs(server: Server, radius: float, habit: Habit) -> None:
     """Each row walks between its home and a point 0.4 to 2 radii away."""
     server.run(
-        f"""DROP TABLE IF EXISTS start;
-            CREATE UNLOGGED TABLE start AS
+        f"""CREATE UNLOGGED TABLE start AS
             SELECT id, x AS x0, y AS y0, z, x + length * cos(angle) AS x1,
                    y + length * sin(angle) AS y1, length,
                    ((id - 1) % {LEG_TICKS} + 1 - {LEG_TICKS})::float8 AS t0
@@ -91,10 +91,10 @@ def _first_probe(now: int, askers: int) -> int:
 
 
 def _tick_table(server: Server, options: Options, section: Section, rows: int) -> None:
-    radius = _load(server, rows)
+    radius = _load(server, worlds.clustered(rows))
     _lay_legs(server, radius, LEGS)
     table = section.table(
-        f"walking{rows}",
+        "walking" if rows == options.rows else "walking, a tenth",
         f"A walking world, {rows:,} rows, clustered",
         "Milliseconds of server CPU time for one tick.",
     )
@@ -144,10 +144,15 @@ def _patrol(radius: float) -> str:
 
 
 def _long_run(
-    server: Server, table: Table, rows: int, radius: float, habit: Habit
+    server: Server, table: Table, rows: int, ticks: int, habit: Habit
 ) -> None:
     """Ask a map of motions and one of items in turns, for many ticks."""
     progress(f"  {habit.name}")
+
+    # Loops are wider than clusters, so only an even world keeps its density.
+    radius = _load(
+        server, (worlds.uniform if habit.patrols else worlds.clustered)(rows)
+    )
     _lay_legs(server, radius, habit)
     motions = Motions("planetree", "motions", radius)
     items = Items("items", "items", radius)
@@ -156,13 +161,12 @@ def _long_run(
         motions.place = _patrol(radius)
         items.place = f"planemotion_at({motions.place}, 0)"
     for walker in motions, items:
-        server.run(f"DROP TABLE IF EXISTS {walker.table}")
         walker.create(server)
     server.run("TABLE planemaps")
 
     askers = rows // ASKING_SHARE
     costs: dict[str, list[float]] = {}
-    for now in range(1, LONG_RUN_TICKS + 1):
+    for now in range(1, ticks + 1):
         if not habit.patrols:
             _give_orders(server, now)
         for walker in (motions, items) if now % 2 else (items, motions):
@@ -193,12 +197,12 @@ def ticks(server: Server, options: Options, section: Section) -> None:
 
 def times(server: Server, options: Options, section: Section) -> None:
     rows = options.rows // 10
-    radius = _load(server, rows)
+    ticks = LONG_RUN_TICKS if options.full else QUICK_RUN_TICKS
     table = section.table(
         "times",
-        f"A radius query at a time, {rows:,} rows, clustered",
-        f"Microseconds of server CPU time, as means over {LONG_RUN_TICKS:,} ticks."
-        " Filing rows again is included.",
+        f"A radius query at a time, {rows:,} rows",
+        f"Microseconds of server CPU time, as means over {ticks:,} ticks."
+        " Filing rows again is included. The rows are clustered, but for patrols.",
     )
     for habit in HABITS:
-        _long_run(server, table, rows, radius, habit)
+        _long_run(server, table, rows, ticks, habit)

@@ -44,14 +44,16 @@ set_off(World *world, const Habit *habit, int number, double ago)
 	ForestRow row = world_row(world, number);
 	Waypoint *points = figure_allocate(6 * sizeof(Waypoint));
 	double	  width = world_width() * (number < ROWS ? 1 : 1000);
-	double	  length = random_between(0.4, 2) * (random_between(0, 1) < habit->fast_share ? 100 : 1);
+	double	  length =
+		random_between(0.4, 2) * (random_between(0, 1) < habit->fast_share ? 100 : 1);
 	double	  angle = random_between(0, 2 * M_PI);
 	double	  side = habit->loop_width;
 	int		  jumps = random_between(0, 1) < habit->jump_share;
 	int		  legs = number >= ROWS ? 0 : side > 0 ? 4 : 1;
 	Waypoint *start = &points[jumps];
 
-	*start = (Waypoint){world->now - ago * world->tick, {random_between(0, width), random_between(0, width), 0}};
+	*start = (Waypoint){world->now - ago * world->tick,
+						{random_between(0, width), random_between(0, width), 0}};
 	if (jumps)
 		points[0] = (Waypoint){start->time, {-width, -width, 0}};
 	for (int i = 1; i <= legs; i++)
@@ -60,22 +62,27 @@ set_off(World *world, const Habit *habit, int number, double ago)
 		double dy = side > 0 ? side * (i == 2 || i == 3) : length * sin(angle);
 		double ticks = LEG_TICKS * (side > 0 ? i * side / length : 1);
 
-		start[i] = (Waypoint){start->time + ticks * world->tick, {start->pos[0] + dx, start->pos[1] + dy, 0}};
+		start[i] = (Waypoint){start->time + ticks * world->tick,
+							  {start->pos[0] + dx, start->pos[1] + dy, 0}};
 	}
 	row.entry.xmin = 0;
-	row.figure = (Figure){points, (jumps + legs + 1) * sizeof(Waypoint), legs == 4 ? jumps : MOTION_NO_LOOP};
+	row.figure = (Figure){points, (jumps + legs + 1) * sizeof(Waypoint),
+						  legs == 4 ? jumps : MOTION_NO_LOOP};
 	CHECK(world_put(world, number, row));
 }
 
 static World *
 walking_world(const Habit *habit)
 {
-	World *world = world_create(terrain_numbered(0), ROWS * (1 + habit->has_countryside), ENTRY_MOTION, 0, true);
+	World *world =
+		world_create(terrain_numbered(0), ROWS * (1 + habit->has_countryside),
+					 ENTRY_MOTION, 0, true);
 
 	world->tick = habit->tick;
 	world->now = 1e6 * habit->tick;
 	for (int number = 0; number < world->capacity; number++)
-		set_off(world, habit, number, random_below(habit->loop_width > 0 ? 100 * LEG_TICKS : LEG_TICKS));
+		set_off(world, habit, number,
+				random_below(habit->loop_width > 0 ? 100 * LEG_TICKS : LEG_TICKS));
 	(void) world_tend(world);
 	return world;
 }
@@ -91,7 +98,8 @@ ask(World *world, MapQuery query, size_t *hits)
 	query.plane = &plane;
 	search_forest(&search, world_read(world), &query);
 	work = (double) (search.entries + search.nodes) + (double) search.marks / 16;
-	for (uint64_t steps = 2 + search.waste / FILING_WORK / 256; steps > 0 && forest_needs_tending(&world->state); steps--)
+	for (uint64_t steps = 2 + search.waste / FILING_WORK / 256;
+		 steps > 0 && forest_needs_tending(&world->state); steps--)
 	{
 		CHECK(forest_tend(&world->writer, 256));
 		work += 256 * FILING_WORK;
@@ -111,14 +119,16 @@ run_ticks(World *world, const Habit *habit, int ticks)
 	for (int tick = 0; tick < ticks; tick++)
 	{
 		world->now += world->tick;
-		for (int number = tick % LEG_TICKS; number < ROWS && habit->loop_width == 0; number += LEG_TICKS)
+		for (int number = tick % LEG_TICKS; number < ROWS && habit->loop_width == 0;
+			 number += LEG_TICKS)
 			set_off(world, habit, number, 0);
 		for (int i = 0; i < QUERIES_PER_TICK; i++)
 		{
 			double	 at = world->now - i % 2 * habit->looks_back * world->tick;
 			double	 corner = habit->loop_width / 2;
 			MapQuery query = {.kind = QUERY_WITHIN,
-							  .a = {corner + random_between(0, world_width()), corner + random_between(0, world_width())},
+							  .a = {corner + random_between(0, world_width()),
+									corner + random_between(0, world_width())},
 							  .radius = 1,
 							  .period = {at, at}};
 
@@ -189,7 +199,8 @@ strays_and_restarts(void)
 	(void) world_tend(world);
 	for (int i = 0; i < 3; i++)
 	{
-		MapQuery stray = {.kind = QUERY_WITHIN, .a = {30, 30}, .radius = 1, .period = {1e12, 1e12}};
+		MapQuery stray = {
+			.kind = QUERY_WITHIN, .a = {30, 30}, .radius = 1, .period = {1e12, 1e12}};
 
 		CHECK(ask(world, stray, &hits) < 1.2 * ROWS + 512 * FILING_WORK);
 		CHECK(run_ticks(world, &habit, 1) * QUERIES_PER_TICK < 2 * FILING_WORK * ROWS);
@@ -209,21 +220,27 @@ strays_and_restarts(void)
 static double
 work_among_zones(int giants)
 {
-	World *world = world_create(terrain_numbered(0), ROWS + giants, ENTRY_SHAPE, 0, true);
+	World *world =
+		world_create(terrain_numbered(0), ROWS + giants, ENTRY_SHAPE, 0, true);
 	double work = 0;
 	size_t hits = 0;
 
 	for (int number = 0; number < world->capacity; number++)
 	{
 		ForestRow row = world_row(world, number);
-		double	  pos[3] = {random_between(0, world_width()), random_between(0, world_width()), 0};
+		double	  pos[3] = {random_between(0, world_width()),
+							random_between(0, world_width()), 0};
 
 		row.figure = random_shape(pos, number < ROWS ? 0.4 : 10 * world_width());
 		CHECK(world_put(world, number, row));
 	}
 	(void) world_tend(world);
 	for (int i = 0; i < 1000; i++)
-		work += ask(world, (MapQuery){.kind = QUERY_HOLDS, .a = {random_between(0, world_width()), random_between(0, world_width())}}, &hits);
+		work += ask(world,
+					(MapQuery){.kind = QUERY_HOLDS,
+							   .a = {random_between(0, world_width()),
+									 random_between(0, world_width())}},
+					&hits);
 	CHECK(hits > 500);
 	world_destroy(world);
 	return work / 1000;

@@ -57,7 +57,8 @@ carry_on(Search *search)
 	return search != NULL;
 }
 
-static const SearchHost quiet_host __attribute__((unused)) = {resize, visible, carry_on};
+static const SearchHost quiet_host
+	__attribute__((unused)) = {resize, visible, carry_on};
 static const SearchHost busy_host __attribute__((unused)) = {resize, visible, meddle};
 
 /* The query whose order compare_hits() follows. */

@@ -341,7 +341,7 @@ arena_alloc(Arena *arena, size_t size)
 	{
 		chunk->free_list = *(ArenaRef *) arena_at(arena, ref);
 		if (chunk->free_list != ARENA_NULL)
-			__builtin_prefetch(arena_at(arena, chunk->free_list), 1);
+			prefetch_to_write(arena_at(arena, chunk->free_list));
 	}
 	else
 		ref = (ArenaRef) chunk->number << ARENA_OFFSET_BITS |

@@ -13,6 +13,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "core/base/prefetch.h"
+
 /* A chunk number, then an offset in 8-byte units: 32768 chunks of 1 MB. */
 typedef uint32_t ArenaRef;
 

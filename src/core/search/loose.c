@@ -25,10 +25,10 @@ prefetch_entries(const Seeker *seeker, const ArenaRef *refs, int count)
 	{
 		const char *entry = arena_at(seeker->arena, refs[i]);
 
-		__builtin_prefetch(entry);
-		__builtin_prefetch(entry + head - 1);
+		prefetch(entry);
+		prefetch(entry + head - 1);
 		if (head > 128)
-			__builtin_prefetch(entry + 64);
+			prefetch(entry + 64);
 	}
 	for (int i = 0; i < count && (seeker->layout & ENTRY_FIGURE); i++)
 	{
@@ -39,7 +39,7 @@ prefetch_entries(const Seeker *seeker, const ArenaRef *refs, int count)
 			continue;
 		end = size + figure_room(entry_figure(entry, seeker->layout), seeker->layout);
 		for (size_t line = 2; line < PREFETCH_LINES && 64 * line < end + 32; line++)
-			__builtin_prefetch((const char *) entry + 64 * line);
+			prefetch((const char *) entry + 64 * line);
 	}
 }
 
@@ -53,12 +53,10 @@ locates_motions(const Seeker *seeker)
 		   kind != QUERY_ARRIVALS && kind != QUERY_FILED;
 }
 
-/*
- * Find where some motions are, and return a bit for each that may match.  Packing those
- * together here would make each store's address, and so the next loads, wait for a test.
- */
+/* Find where some motions are, and return a bit for each that may match. */
 static uint64_t
-locate_motions(const Seeker *seeker, const ArenaRef *refs, int count, double places[][3])
+locate_motions(const Seeker *seeker, const ArenaRef *refs, int count,
+			   double places[][3])
 {
 	const MapQuery *query = seeker->query;
 	QueryTraits		traits = query_traits(query);
@@ -66,9 +64,10 @@ locate_motions(const Seeker *seeker, const ArenaRef *refs, int count, double pla
 	double			radius = traits.ranked ? nearest_limit(seeker) : query->radius;
 	double			depth = query->flat ? 0 : 1;
 	GeomBox			box;
-	uint64_t likely = 0;
+	uint64_t		likely = 0;
 
-	if (traits.region == REGION_BALL || seeker->uses_reach || (seeker->fields & ENTRY_HEIGHT))
+	if (traits.region == REGION_BALL || seeker->uses_reach ||
+		(seeker->fields & ENTRY_HEIGHT))
 		geom_box_everywhere(&box);
 	else
 		query_bounds(query, 0, &box);
@@ -86,8 +85,9 @@ locate_motions(const Seeker *seeker, const ArenaRef *refs, int count, double pla
 
 		if (traits.region == REGION_BALL)
 		{
-			double most = geom_widen(
-				seeker->uses_reach ? radius + *entry_reach(entry, seeker->layout) : radius);
+			double most = geom_widen(seeker->uses_reach
+										 ? radius + *entry_reach(entry, seeker->layout)
+										 : radius);
 			double dx = pos[0] - query->a[0];
 			double dy = pos[1] - query->a[1];
 			double dz = (pos[2] - query->a[2]) * depth;

@@ -130,7 +130,8 @@ hit_ranks(const Search *search, const MapQuery *query)
 {
 	const Hit *hit = &search->hits[search->count];
 
-	return (search->count < query->k || query_ranks_before(query, hit, &search->hits[0])) &&
+	return (search->count < query->k ||
+			query_ranks_before(query, hit, &search->hits[0])) &&
 		   (query->after == NULL || query_ranks_before(query, query->after, hit));
 }
 
@@ -156,7 +157,7 @@ nearest_offer_entries(const Seeker *shared, const ArenaRef *refs, int count)
 		return;
 	}
 	for (int i = 0; i < count; i++)
-		__builtin_prefetch(arena_at(seeker.arena, refs[i]));
+		prefetch(arena_at(seeker.arena, refs[i]));
 	search_reserve(search, count);
 	for (int i = 0; i < count; i++)
 	{

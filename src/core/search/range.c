@@ -148,9 +148,9 @@ range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool c
 	for (int i = 0; i < count; i++)
 	{
 		entries[i] = arena_at(seeker.arena, refs[i]);
-		__builtin_prefetch(entries[i]);
+		prefetch(entries[i]);
 		if (seeker.layout != 0)
-			__builtin_prefetch(entries[i] + 1);
+			prefetch(entries[i] + 1);
 	}
 
 	search_reserve(search, count);

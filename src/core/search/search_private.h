@@ -175,11 +175,12 @@ static inline void
 leaf_prefetch(const Arena *arena, const TreeNode *leaf)
 {
 	const Mark *marks = leaf_marks(arena, leaf);
-	uint32_t	count = leaf->u.leaf.count < SIEVE_LOOKAHEAD ? leaf->u.leaf.count : SIEVE_LOOKAHEAD;
+	uint32_t	count =
+		   leaf->u.leaf.count < SIEVE_LOOKAHEAD ? leaf->u.leaf.count : SIEVE_LOOKAHEAD;
 
 	for (uint32_t i = 0; i < count; i += 8)
-		__builtin_prefetch(marks + i);
-	__builtin_prefetch(marks + count - (count > 0));
+		prefetch(marks + i);
+	prefetch(marks + count - (count > 0));
 }
 
 /* search.c */
@@ -196,7 +197,7 @@ extern void range_walk_grid(const Seeker *seeker, const Tree *tree);
 extern double nearest_limit(const Seeker *seeker);
 extern void	  nearest_offer_entries(const Seeker *shared, const ArenaRef *refs,
 									int count);
-extern void nearest_offer_hit(const Seeker *seeker, const Entry *entry);
+extern void	  nearest_offer_hit(const Seeker *seeker, const Entry *entry);
 extern void	  nearest_walk_grid(const Seeker *seeker, const Tree *tree);
 
 /* figures.c */

@@ -101,7 +101,7 @@ load_marks(const Mark *marks, int count, __m256i *codes, __m256 *entries)
 	__m256 odd = _mm256_permute2f128_ps(first, second, 0x31);
 
 	if (count > SIEVE_LOOKAHEAD)
-		__builtin_prefetch(marks + SIEVE_LOOKAHEAD);
+		prefetch(marks + SIEVE_LOOKAHEAD);
 	*codes = _mm256_castps_si256(_mm256_shuffle_ps(even, odd, _MM_SHUFFLE(2, 0, 2, 0)));
 	*entries = _mm256_shuffle_ps(even, odd, _MM_SHUFFLE(3, 1, 3, 1));
 	return (1U << (count < 8 ? count : 8)) - 1;
@@ -172,11 +172,12 @@ squared_loose_steps(__m256i codes, int axis, const Shell *shell)
 
 /* The loop of both shell sieves, which differ in how they measure an axis. */
 AVX2 static inline __attribute__((always_inline)) int
-sieve_by_gaps(const Mark *marks, int count, const Shell *shell, ArenaRef *kept, float *gaps,
+sieve_by_gaps(const Mark *marks, int count, const Shell *shell, ArenaRef *kept,
+			  float *gaps,
 			  __m256 (*squared)(__m256i codes, int axis, const Shell *shell))
 {
 	Shell own = *shell; /* which no store can alias */
-	int	   nkept = 0;
+	int	  nkept = 0;
 
 	for (int i = 0; i < count; i += 8)
 	{
@@ -187,9 +188,9 @@ sieve_by_gaps(const Mark *marks, int count, const Shell *shell, ArenaRef *kept, 
 
 		if (!own.flat)
 			gap += squared(codes, 2, &own);
-		lanes &=
-			_mm256_movemask_ps(_mm256_and_ps(_mm256_cmp_ps(gap, _mm256_set1_ps(own.inner), _CMP_GT_OQ),
-											 _mm256_cmp_ps(gap, _mm256_set1_ps(own.outer), _CMP_LE_OQ)));
+		lanes &= _mm256_movemask_ps(
+			_mm256_and_ps(_mm256_cmp_ps(gap, _mm256_set1_ps(own.inner), _CMP_GT_OQ),
+						  _mm256_cmp_ps(gap, _mm256_set1_ps(own.outer), _CMP_LE_OQ)));
 		store_lanes(kept + nkept, entries, lanes);
 		store_lanes(gaps + nkept, gap, lanes);
 		nkept += __builtin_popcount(lanes);

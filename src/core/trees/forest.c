@@ -250,12 +250,12 @@ forest_remove(Forest *forest, Entry *const *entries, int count)
 		const TreeNode *leaf =
 			tree_get(arena, tree_at(arena, entries[i]->tree), leaves[i]);
 
-		__builtin_prefetch(leaf_marks(arena, leaf) + entry_index(entries[i]), 1);
+		prefetch_to_write(leaf_marks(arena, leaf) + entry_index(entries[i]));
 		lasts[i] = leaf_marks(arena, leaf) + leaf->u.leaf.count - 1;
-		__builtin_prefetch(lasts[i]);
+		prefetch(lasts[i]);
 	}
 	for (int i = 0; i < count && count > 1; i++)
-		__builtin_prefetch(arena_at(arena, lasts[i]->entry), 1);
+		prefetch_to_write(arena_at(arena, lasts[i]->entry));
 	for (int i = 0; i < count; i++)
 	{
 		ArenaRef ref = tid_remove(arena, &forest->state->tids, entries[i]->block,

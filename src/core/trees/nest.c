@@ -314,7 +314,7 @@ nest_prefetch(const Arena *arena, Arrival *arrivals, int count)
 
 			if (leaf == NULL)
 				continue;
-			__builtin_prefetch(leaf_marks(arena, leaf) + leaf->u.leaf.count, 1);
+			prefetch_to_write(leaf_marks(arena, leaf) + leaf->u.leaf.count);
 			if (leaf->u.leaf.has_nests)
 				arrivals[count++] = (Arrival){arrivals[i].pos, leaf_nests(arena, leaf)};
 		}

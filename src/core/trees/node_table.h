@@ -158,8 +158,7 @@ table_prefetch(const Arena *arena, const NodeTable *table, NodeName name)
 		uint64_t			hash = table_hash(name);
 		const TableSegment *segment = table_segment(arena, table, hash);
 
-		__builtin_prefetch(
-			segment_slot(arena, table, segment, segment_home(segment, hash)));
+		prefetch(segment_slot(arena, table, segment, segment_home(segment, hash)));
 	}
 }
 

@@ -86,7 +86,7 @@ static void
 take_drawn(Drawing *drawing, const Arena *arena)
 {
 	for (int i = 0; i < drawing->count; i++)
-		__builtin_prefetch(arena_at(arena, drawing->marks[i]->entry));
+		prefetch(arena_at(arena, drawing->marks[i]->entry));
 	for (int i = 0; i < drawing->count; i++)
 		take_entry(drawing->survey, arena_at(arena, drawing->marks[i]->entry));
 	drawing->count = 0;
@@ -108,7 +108,7 @@ draw_from_node(Tourist *tourist, ArenaRef tree, TreeNode *node)
 
 		if (drawing->count == DRAW_BATCH)
 			take_drawn(drawing, tourist->arena);
-		__builtin_prefetch(mark);
+		prefetch(mark);
 		drawing->marks[drawing->count++] = mark;
 		tourist->budget -= NODES_PER_UNIT;
 		survey->run_start += survey->stride;

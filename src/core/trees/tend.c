@@ -96,8 +96,7 @@ choose_filings(Forest *forest, ArenaRef ref, const ArenaRef *refs, int count,
 	int			chosen = 0;
 
 	for (int i = 0; i < count; i++)
-		__builtin_prefetch((char *) arena_at(&forest->arena, refs[i]) +
-						   entry_size(fields));
+		prefetch((char *) arena_at(&forest->arena, refs[i]) + entry_size(fields));
 	for (; chosen < count && extra < FOREST_BATCH; chosen++)
 	{
 		const Entry *entry = arena_at(&forest->arena, refs[chosen]);
@@ -134,7 +133,7 @@ refile_marks(Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *budget
 
 		refs[i] = leaf_marks(arena, leaf)[last - i].entry;
 		entry = arena_at(arena, refs[i]);
-		__builtin_prefetch(entry, 1);
+		prefetch_to_write(entry);
 		arrivals[i] = (Arrival){entry->pos, forest_plane_at(forest, plane)->trees};
 	}
 	if (has_figures)

@@ -131,7 +131,7 @@ check_marks(const Forest *forest, ArenaRef ref, const TreeNode *leaf, int64_t *b
 	{
 		if (!entry_is_readable(arena, marks[i].entry, tree->fields))
 			return DAMAGE_LINK;
-		__builtin_prefetch(arena_at(arena, marks[i].entry));
+		prefetch(arena_at(arena, marks[i].entry));
 	}
 	for (uint32_t i = 0; i < leaf->u.leaf.count; i++)
 	{
