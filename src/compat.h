@@ -25,7 +25,17 @@
 	adjust_appendrel_attrs_multilevel(root, node, rel, (rel)->top_parent)
 #define SetTriggerFiring(rel, name, firing)                                            \
 	EnableDisableTrigger(rel, name, InvalidOid, firing, false, false, NoLock)
+#define InsertUpdatedIndexTuples(target, slot, estate, indexes)                        \
+	ExecInsertIndexTuples(target, slot, estate, true, false, NULL, NIL,                \
+						  (indexes) == TU_Summarizing)
+#define object_aclcheck_function(oid, role, mode)                                      \
+	object_aclcheck(ProcedureRelationId, oid, role, mode)
 #else
+#define InsertUpdatedIndexTuples(target, slot, estate, indexes)                        \
+	ExecInsertIndexTuples(target, slot, estate, true, false, NULL, NIL)
+#define TU_UpdateIndexes bool
+#define TU_None false
+#define object_aclcheck_function pg_proc_aclcheck
 #define SetTriggerFiring(rel, name, firing)                                            \
 	EnableDisableTriggerNew(rel, name, firing, false, false, NoLock)
 #define CustomScanUseHeapSlots(node) ((void) 0)
@@ -94,6 +104,15 @@ table_is_locked(Oid relid, LOCKMODE mode, bool orstronger)
 #define ColumnIsNeverNull(desc, i)                                                     \
 	(TupleDescCompactAttr(desc, i)->attnullability == ATTNULLABLE_VALID)
 #define PathKeyAscends(key) ((key)->pk_cmptype == COMPARE_LT)
+#endif
+
+/* Descend a btree to the first leaf that may have a key, and lock that for reading. */
+#if PG_VERSION_NUM >= 170000
+#define BtreeFindLeaf(index, key, leaf) _bt_search(index, NULL, key, leaf, BT_READ)
+#elif PG_VERSION_NUM >= 160000
+#define BtreeFindLeaf(index, key, leaf) _bt_search(index, NULL, key, leaf, BT_READ, NULL)
+#else
+#define BtreeFindLeaf(index, key, leaf) _bt_search(index, key, leaf, BT_READ, NULL)
 #endif
 
 /* Minor releases before November 2024 lack this flag. */

@@ -50,6 +50,7 @@ _PG_init(void)
 	kept_trees_init();
 	when_init();
 	ddl_init();
+	move_init();
 	planner_init();
 	MarkGUCPrefixReserved("planetree");
 }

@@ -15,6 +15,7 @@ extern void catalog_init(void);
 extern void kept_trees_init(void);
 extern void when_init(void);
 extern void ddl_init(void);
+extern void move_init(void);
 extern void planner_init(void);
 
 #endif /* PLANETREE_H */

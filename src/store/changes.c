@@ -7,7 +7,8 @@
  * a store, or the transaction is about to commit or prepare.  A batch takes the
  * lock once and overlaps its cache misses.
  *
- * Values come from the heap, never from the caller, who could be anyone.
+ * Anyone can call a map's trigger function, so for that, values come from the heap.
+ * Only code that has itself written a row may hand us its tuples.
  */
 #include "postgres.h"
 
@@ -369,16 +370,11 @@ note_page(StoreSource *source, Recipient recipient, ItemPointer old_tid,
 	ReleaseBuffer(buffer);
 }
 
-/*
- * Buffer up to two changes for one generation.  The tuples may be on different pages.
- */
+/* As note_page(), but the tuples may be on different pages. */
 static void
 note_tuples(StoreSource *source, Recipient recipient, ItemPointer old_tid,
 			ItemPointer new_tid)
 {
-	if (nchanges + 2 > FOREST_BATCH || figure_bytes > STEP_FIGURE_BYTES)
-		changes_flush();
-
 	if (old_tid != NULL && new_tid != NULL &&
 		ItemPointerGetBlockNumberNoCheck(old_tid) !=
 			ItemPointerGetBlockNumberNoCheck(new_tid))
@@ -406,14 +402,15 @@ revoke_all_generations(void)
 }
 
 /*
- * Bring a store in step with tuples that this transaction has just deleted or inserted;
- * any others are ignored.  Either TID may be NULL.  The caller holds RowExclusiveLock,
- * so its fingerprint is current, and trees with another one are out of date.
+ * Find the generations that are to hear of a write, and return their number.  The caller
+ * holds RowExclusiveLock, so its fingerprint is current, and trees with another one are
+ * out of date.
  */
-void
-store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
+static inline int
+find_recipients(StoreSource *source, Recipient recipients[STORE_BANKS])
 {
 	Store *store = source->store;
+	int	   count = 0;
 
 	if (unlikely(!store_find(store)))
 	{
@@ -421,7 +418,7 @@ store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
 			revoke_all_generations();
 		else
 			root_note_unseen_write();
-		return;
+		return 0;
 	}
 
 	for (int i = 0; i < STORE_BANKS && store->shared != NULL; i++)
@@ -432,12 +429,61 @@ store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
 		if (generation == 0)
 			continue;
 		if (likely(store_match(source, i) == generation))
-			note_tuples(source, (Recipient){bank, generation, bank_is_ready(bank)},
-						old_tid, new_tid);
+			recipients[count++] = (Recipient){bank, generation, bank_is_ready(bank)};
 		else
 			bank_discard(bank, generation);
 	}
+	return count;
+}
 
+/* Make room in the buffer for the two changes of an update. */
+static inline void
+reserve_changes(void)
+{
+	if (nchanges + 2 > FOREST_BATCH || figure_bytes > STEP_FIGURE_BYTES)
+		changes_flush();
+}
+
+/*
+ * Bring a store in step with tuples that this transaction has just deleted or inserted;
+ * any others are ignored.  Either TID may be NULL.  The caller holds RowExclusiveLock.
+ */
+void
+store_note_change(StoreSource *source, ItemPointer old_tid, ItemPointer new_tid)
+{
+	Recipient recipients[STORE_BANKS];
+	int		  count = find_recipients(source, recipients);
+
+	for (int i = 0; i < count; i++)
+	{
+		reserve_changes();
+		note_tuples(source, recipients[i], old_tid, new_tid);
+	}
+	if (unlikely(committing))
+		changes_flush();
+}
+
+/*
+ * Likewise, for a caller that has just replaced one tuple with another, and has run no
+ * user's code since.  The old one is pinned.  The new one is the caller's own copy.
+ */
+void
+store_note_update(StoreSource *source, HeapTuple old_tuple, HeapTuple new_tuple)
+{
+	TransactionId xid = GetCurrentTransactionIdIfAny();
+	Version old_version = {*old_tuple, HeapTupleHeaderGetXmin(old_tuple->t_data), xid};
+	Version new_version = {*new_tuple, xid, InvalidTransactionId};
+	Recipient recipients[STORE_BANKS];
+	int		  count = find_recipients(source, recipients);
+
+	Assert(HeapTupleHeaderGetRawXmin(new_tuple->t_data) == xid);
+	Assert(ItemPointerEquals(&old_tuple->t_data->t_ctid, &new_tuple->t_self));
+	for (int i = 0; i < count; i++)
+	{
+		reserve_changes();
+		add_change(source, recipients[i], &old_version, false);
+		add_change(source, recipients[i], &new_version, true);
+	}
 	if (unlikely(committing))
 		changes_flush();
 }

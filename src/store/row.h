@@ -60,6 +60,16 @@ row_integer(Datum value, Oid type)
 	return type == INT4OID ? DatumGetInt32(value) : DatumGetInt16(value);
 }
 
+/* The reverse of row_integer().  False if the value is out of the type's range. */
+static inline bool
+row_make_integer(int64 value, Oid type, Datum *datum)
+{
+	*datum = type == INT8OID   ? Int64GetDatum(value)
+			 : type == INT4OID ? Int32GetDatum((int32) value)
+							   : Int16GetDatum((int16) value);
+	return row_integer(*datum, type) == value;
+}
+
 extern const char *role_name(ColumnRole role);
 extern const char *role_types(ColumnRole role, const ItemTypes *types);
 extern bool		   row_type_fits(ColumnRole role, Oid type, const ItemTypes *types);

@@ -136,6 +136,8 @@ extern void		   store_continue_rebuild(StoreSource *source, bool to_the_end);
 extern void store_note_write(void);
 extern void store_note_change(StoreSource *source, ItemPointer old_tid,
 							  ItemPointer new_tid);
+extern void store_note_update(StoreSource *source, HeapTuple old_tuple,
+							  HeapTuple new_tuple);
 
 /* Counts this backend's writes to tracked tables. */
 extern uint64 store_writes;

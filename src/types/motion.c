@@ -179,7 +179,7 @@ planemotion_construct(PG_FUNCTION_ARGS)
 }
 
 /* The length of the array argument of this name, which must be a list with no NULL. */
-static int
+int
 list_argument_length(ArrayType *array, const char *name)
 {
 	if (ARR_NDIM(array) > 1)

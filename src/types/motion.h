@@ -5,6 +5,8 @@
 #ifndef PLANETREE_TYPES_MOTION_H
 #define PLANETREE_TYPES_MOTION_H
 
+#include "utils/array.h"
+
 #include "core/geom/motion.h"
 #include "types/item.h"
 
@@ -94,6 +96,7 @@ extern void motion_seal(PlaneMotion *stored, const char *plane, int length);
 extern bool check_time(double time, const char *name, Node *escontext);
 extern bool check_point_count(int count, Node *escontext);
 extern void check_speed(double speed);
+extern int list_argument_length(ArrayType *array, const char *name);
 
 /*
  * The work of planemotion_record(), with its checks.  The motion may be NULL, but the
