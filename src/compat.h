@@ -110,7 +110,8 @@ table_is_locked(Oid relid, LOCKMODE mode, bool orstronger)
 #if PG_VERSION_NUM >= 170000
 #define BtreeFindLeaf(index, key, leaf) _bt_search(index, NULL, key, leaf, BT_READ)
 #elif PG_VERSION_NUM >= 160000
-#define BtreeFindLeaf(index, key, leaf) _bt_search(index, NULL, key, leaf, BT_READ, NULL)
+#define BtreeFindLeaf(index, key, leaf)                                                \
+	_bt_search(index, NULL, key, leaf, BT_READ, NULL)
 #else
 #define BtreeFindLeaf(index, key, leaf) _bt_search(index, key, leaf, BT_READ, NULL)
 #endif

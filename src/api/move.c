@@ -26,7 +26,8 @@ static void
 check_map(const Map *map, const Batch *batch)
 {
 	const RowLayout	 *layout = &map->source.layout;
-	Form_pg_attribute item = TupleDescAttr(layout->desc, layout->attnums[COLUMN_ITEM] - 1);
+	Form_pg_attribute item =
+		TupleDescAttr(layout->desc, layout->attnums[COLUMN_ITEM] - 1);
 
 	if (layout->figure == ENTRY_SHAPE)
 		ereport(
@@ -34,10 +35,11 @@ check_map(const Map *map, const Batch *batch)
 			errmsg("map \"%s\" is a map of shapes, which have no position", map->name),
 			errhint("Give the rows new shapes with UPDATE."));
 	if (item->attgenerated)
-		ereport(ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
-				errmsg("cannot move the rows of map \"%s\"", map->name),
-				errdetail("Column \"%s\" is a generated column.", NameStr(item->attname)),
-				errhint("Update the columns that it is computed from."));
+		ereport(
+			ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
+			errmsg("cannot move the rows of map \"%s\"", map->name),
+			errdetail("Column \"%s\" is a generated column.", NameStr(item->attname)),
+			errhint("Update the columns that it is computed from."));
 	if (layout->attnums[COLUMN_ID] == 0)
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
@@ -45,10 +47,11 @@ check_map(const Map *map, const Batch *batch)
 			errhint(
 				"Name a unique integer column in the \"id\" argument of planemap_define()."));
 	if (!batch->stamp.isnull && layout->attnums[COLUMN_STAMP] == 0)
-		ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-				errmsg("cannot use \"stamp\" on map \"%s\", which has no stamp column",
-					   map->name),
-				errhint("Name a column in the \"stamp\" argument of planemap_define()."));
+		ereport(
+			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+			errmsg("cannot use \"stamp\" on map \"%s\", which has no stamp column",
+				   map->name),
+			errhint("Name a column in the \"stamp\" argument of planemap_define()."));
 }
 
 /* The arguments of planemotion_record(). */
@@ -58,8 +61,9 @@ read_times(FunctionCallInfo fcinfo, const Map *map, Batch *batch)
 	if (PG_ARGISNULL(ARG_AT) || PG_ARGISNULL(ARG_DURATION))
 		ereport(
 			ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-			errmsg("map \"%s\" is a map of motions, so a move needs a time and a duration",
-				   map->name),
+			errmsg(
+				"map \"%s\" is a map of motions, so a move needs a time and a duration",
+				map->name),
 			errhint("Pass them as \"at\" and \"duration\"."));
 	batch->at = PG_GETARG_FLOAT8(ARG_AT);
 	batch->duration = PG_GETARG_FLOAT8(ARG_DURATION);

@@ -157,8 +157,9 @@ prepare_move(Move *move, PlanState *top)
 	move->writers = palloc(move->nwriters * sizeof(Writer));
 	for (int i = 0; i < move->nwriters && reason == NULL; i++)
 	{
-		move->writers[i] = (Writer){
-			.batch = move->batch, .update = update, .target = &update->resultRelInfo[i]};
+		move->writers[i] = (Writer){.batch = move->batch,
+									.update = update,
+									.target = &update->resultRelInfo[i]};
 		reason = prepare_writer(&move->writers[i], move->map->name);
 	}
 	return reason;
@@ -172,10 +173,10 @@ move_rows(PlanState *join)
 	Matches matches = {0};
 
 	for (int i = 0; i < move->nwriters; i++)
-		lookup_ids(move->writers[i].index, batch_ids(move->batch), move->batch->count, i,
-				   &matches);
+		lookup_ids(move->writers[i].index, batch_ids(move->batch), move->batch->count,
+				   i, &matches);
 	if (move->nwriters > 1)
-		lookup_sort(&matches);
+		lookup_sort(&matches, move->batch->count);
 
 	for (size_t i = 0; i < matches.count; i++)
 	{

@@ -31,20 +31,6 @@ typedef struct Lookup
 	Matches		*matches;
 } Lookup;
 
-static inline int
-compare_matches(const Match *a, const Match *b)
-{
-	return a->place != b->place ? a->place - b->place : a->heap - b->heap;
-}
-
-#define ST_SORT sort_matches
-#define ST_ELEMENT_TYPE Match
-#define ST_COMPARE(a, b) compare_matches(a, b)
-#define ST_CHECK_FOR_INTERRUPTS
-#define ST_SCOPE static
-#define ST_DEFINE
-#include "lib/sort_template.h"
-
 /* Is it a btree that has every row that we can see, in ascending order of this column? */
 bool
 lookup_can_use(Relation index, AttrNumber id)
@@ -69,8 +55,8 @@ compare_entry(const Lookup *lookup, Page page, OffsetNumber offset, int64 id)
 {
 	IndexTuple entry = (IndexTuple) PageGetItem(page, PageGetItemId(page, offset));
 	bool	   isnull;
-	Datum	   value = index_getattr(entry, 1, RelationGetDescr(lookup->index), &isnull);
-	int64	   key;
+	Datum value = index_getattr(entry, 1, RelationGetDescr(lookup->index), &isnull);
+	int64 key;
 
 	if (isnull)
 		return 1;
@@ -107,7 +93,8 @@ add_entry(Lookup *lookup, IndexTuple entry)
 	if (matches->count + count > matches->capacity)
 	{
 		matches->capacity = Max(2 * matches->capacity, (size_t) lookup->count) + count;
-		matches->items = palloc_resize(matches->items, matches->capacity * sizeof(Match));
+		matches->items =
+			palloc_resize(matches->items, matches->capacity * sizeof(Match));
 	}
 	for (int i = 0; i < count; i++)
 		matches->items[matches->count++] = (Match){tids[i], lookup->next, lookup->heap};
@@ -167,7 +154,8 @@ lookup_ids(Relation index, const int64 *ids, int count, int heap, Matches *match
 		BlockNumber right;
 
 		CHECK_FOR_INTERRUPTS();
-		if (!row_make_integer(ids[lookup.next], lookup.type, &key->scankeys[0].sk_argument))
+		if (!row_make_integer(ids[lookup.next], lookup.type,
+							  &key->scankeys[0].sk_argument))
 		{
 			lookup.next++;
 			continue;
@@ -184,10 +172,24 @@ lookup_ids(Relation index, const int64 *ids, int count, int heap, Matches *match
 	pfree(key);
 }
 
-/* Put the matches from several indexes in order of id, and then of table. */
+/*
+ * Put the matches from several indexes in order of id, by a counting sort over the places
+ * of this many ids.  Those of one id stay in the order in which they were found.
+ */
 void
-lookup_sort(Matches *matches)
+lookup_sort(Matches *matches, int count)
 {
-	if (matches->count > 1)
-		sort_matches(matches->items, matches->count);
+	size_t *starts = palloc_extended((count + 1) * sizeof(size_t),
+									 MCXT_ALLOC_HUGE | MCXT_ALLOC_ZERO);
+	Match  *sorted = palloc_resize(NULL, matches->count * sizeof(Match));
+
+	for (size_t i = 0; i < matches->count; i++)
+		starts[matches->items[i].place + 1]++;
+	for (int place = 0; place < count; place++)
+		starts[place + 1] += starts[place];
+	for (size_t i = 0; i < matches->count; i++)
+		sorted[starts[matches->items[i].place]++] = matches->items[i];
+
+	pfree(starts);
+	*matches = (Matches){sorted, matches->count, matches->count};
 }

@@ -26,6 +26,6 @@ typedef struct Matches
 extern bool lookup_can_use(Relation index, AttrNumber id);
 extern void lookup_ids(Relation index, const int64 *ids, int count, int heap,
 					   Matches *matches);
-extern void lookup_sort(Matches *matches);
+extern void lookup_sort(Matches *matches, int count);
 
 #endif /* PLANETREE_MOVE_LOOKUP_H */

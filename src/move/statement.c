@@ -27,8 +27,9 @@ typedef struct KeptPlan
 	char	   sql[FLEXIBLE_ARRAY_MEMBER];
 } KeptPlan;
 
-static Oid param_types[NPARAMS] = {INT8ARRAYOID, FLOAT8ARRAYOID, FLOAT8ARRAYOID,
-								   FLOAT8ARRAYOID, INT8OID, FLOAT8OID, FLOAT8OID, FLOAT8OID};
+static Oid param_types[NPARAMS] = {INT8ARRAYOID,   FLOAT8ARRAYOID, FLOAT8ARRAYOID,
+								   FLOAT8ARRAYOID, INT8OID,		   FLOAT8OID,
+								   FLOAT8OID,	   FLOAT8OID};
 
 static List *kept_plans; /* the last used comes first */
 static int	 running;	 /* a trigger may call us again */
@@ -40,16 +41,17 @@ static int	 running;	 /* a trigger may call us again */
 static char *
 write_sql(Relation rel, const RowLayout *layout, bool stamps)
 {
-	const char	  *schema = extension_schema_sql();
-	const char	  *item = column_name_sql(rel, layout->attnums[COLUMN_ITEM]);
-	const char	  *type = layout->figure == 0 ? "planeitem" : "planemotion";
-	char		  *old = psprintf("t.%s::%s.%s", item, schema, type);
-	char		  *value = psprintf("%s.planeitem(%s.%s_plane(%s), m.x, m.y, m.z)", schema,
-									schema, type, old);
+	const char *schema = extension_schema_sql();
+	const char *item = column_name_sql(rel, layout->attnums[COLUMN_ITEM]);
+	const char *type = layout->figure == 0 ? "planeitem" : "planemotion";
+	char	   *old = psprintf("t.%s::%s.%s", item, schema, type);
+	char	   *value = psprintf("%s.planeitem(%s.%s_plane(%s), m.x, m.y, m.z)", schema,
+								 schema, type, old);
 	StringInfoData sql;
 
 	if (layout->figure != 0)
-		value = psprintf("%s.planemotion_record(%s, $6, %s, $7, $8)", schema, old, value);
+		value =
+			psprintf("%s.planemotion_record(%s, $6, %s, $7, $8)", schema, old, value);
 
 	initStringInfo(&sql);
 	appendStringInfo(&sql, "UPDATE %s t SET %s = %s", table_name_sql(rel), item, value);

@@ -102,7 +102,8 @@ moved_item(const Writer *writer, Datum old, int place)
 	if (writer->layout->figure == 0)
 	{
 		item = DatumGetPlaneItem(old);
-		return PointerGetDatum(item_make(item->plane, item_plane_length(item), pos, NULL));
+		return PointerGetDatum(
+			item_make(item->plane, item_plane_length(item), pos, NULL));
 	}
 	motion = motion_unpack(old, &buffer);
 	item = item_make(motion_plane(motion), motion_plane_length(motion), pos, NULL);
@@ -152,8 +153,8 @@ make_new_row(Writer *writer, int place)
  * or return false to skip the row, or lock its newest version and make that the old row.
  */
 static bool
-follow_change(Writer *writer, ItemPointer tid, TM_Result result, TM_FailureData *failure,
-			  LockTupleMode mode)
+follow_change(Writer *writer, ItemPointer tid, TM_Result result,
+			  TM_FailureData *failure, LockTupleMode mode)
 {
 	EState *estate = writer->update->ps.state;
 
@@ -164,10 +165,10 @@ follow_change(Writer *writer, ItemPointer tid, TM_Result result, TM_FailureData 
 					: errmsg("could not serialize access due to concurrent delete"));
 
 	if (result == TM_Updated)
-		result = table_tuple_lock(writer->target->ri_RelationDesc, tid,
-								  estate->es_snapshot, writer->old_row,
-								  estate->es_output_cid, mode, LockWaitBlock,
-								  TUPLE_LOCK_FLAG_FIND_LAST_VERSION, failure);
+		result =
+			table_tuple_lock(writer->target->ri_RelationDesc, tid, estate->es_snapshot,
+							 writer->old_row, estate->es_output_cid, mode,
+							 LockWaitBlock, TUPLE_LOCK_FLAG_FIND_LAST_VERSION, failure);
 
 	if (result == TM_SelfModified && failure->cmax != estate->es_output_cid)
 		ereport(

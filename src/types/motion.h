@@ -96,7 +96,7 @@ extern void motion_seal(PlaneMotion *stored, const char *plane, int length);
 extern bool check_time(double time, const char *name, Node *escontext);
 extern bool check_point_count(int count, Node *escontext);
 extern void check_speed(double speed);
-extern int list_argument_length(ArrayType *array, const char *name);
+extern int	list_argument_length(ArrayType *array, const char *name);
 
 /*
  * The work of planemotion_record(), with its checks.  The motion may be NULL, but the
