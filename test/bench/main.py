@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import builds
+import bulk_moves
 import capacity
 import compare
 import core_alone
@@ -44,6 +45,7 @@ SECTIONS = {
     "extent": extents.run,
     "uneven": uneven.run,
     "costs": costs.run,
+    "bulk_moves": bulk_moves.run,
     "redis": redis_geo.run,
     "core": core_alone.run,
     "worlds": compare.other_worlds,
