@@ -12,6 +12,7 @@
 #define DAMAGE_LOSE_ROW (-1)
 #define DAMAGE_CHANGE_ROW (-2)
 #define DAMAGE_INVENT_ROW (-3)
+#define DAMAGE_CHANGE_MOTION (-4)
 
 static bool
 damage_first_row(Forest *forest, int kind)
@@ -33,6 +34,13 @@ damage_first_row(Forest *forest, int kind)
 			forest_copy_row(forest, entry, &row);
 			row.entry.offset = MaxHeapTuplesPerPage;
 			return forest_put(forest, &row);
+		case DAMAGE_CHANGE_MOTION:
+			if (!(forest->state->fields & ENTRY_MOTION))
+				return false;
+
+			/* Setting out earlier takes it nowhere new. */
+			((Waypoint *) entry_figure(entry, forest->state->fields).bytes)->time--;
+			return true;
 		default:
 			return false;
 	}
