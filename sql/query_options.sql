@@ -10,16 +10,20 @@ INSERT INTO e VALUES
 SELECT planemap_track('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp'),
        planemap_track('e', 'pos', 'bare');
 
--- A call's rows on one line, in its own order or sorted; or else its error.
+-- A call's rows on one line, in its own order or sorted; or else its error.  Calls of originals are noted.
+CREATE TABLE asked (call text, sort bool, result text);
 CREATE FUNCTION run(call text, sort bool DEFAULT false) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     result text;
 BEGIN
-    EXECUTE format('SELECT string_agg(f::text, '' '' %s) FROM planemap_%s f',
-                   CASE WHEN sort THEN 'ORDER BY f' END, call) INTO result;
-    RETURN coalesce(result, 'no rows');
-EXCEPTION WHEN OTHERS THEN
-    RETURN SQLSTATE || ' ' || SQLERRM;
+    BEGIN
+        EXECUTE format('SELECT coalesce(string_agg(f::text, '' '' %s), ''no rows'') FROM planemap_%s f',
+                       CASE WHEN sort THEN 'ORDER BY f' END, call) INTO result;
+    EXCEPTION WHEN OTHERS THEN
+        result = SQLSTATE || ' ' || SQLERRM;
+    END;
+    INSERT INTO asked SELECT call, sort, result WHERE call !~ '^\w+_at\(';
+    RETURN result;
 END $$;
 
 -- scan and ids
@@ -110,6 +114,39 @@ SELECT rule, run(format(call, plane, plane || '(0,0,0)', radius, options)), coun
  WHERE has_radius OR rule NOT LIKE '%radius'
  GROUP BY 1, 2 ORDER BY 1, 2;
 
+-- Each call above has the same result from the twin, at any time on these maps, and at time 2 on
+-- motions that pass through the same places then.
+CREATE SCHEMA moving;
+CREATE TABLE moving.e (LIKE e INCLUDING ALL);
+ALTER TABLE moving.e ALTER pos TYPE planemotion;
+INSERT INTO moving.e
+SELECT id, planemotion(planeitem_move(pos, -64, 32), planeitem_move(pos, 64, -32), 0, 4), reach, layers, stamp FROM e;
+SELECT planemap_track('moving.e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp'),
+       planemap_track('moving.e', 'pos', 'bare');
+CREATE FUNCTION twins_that_differ(at text, path text, OUT calls bigint, OUT differ text) LANGUAGE plpgsql
+SET search_path FROM CURRENT AS $$
+BEGIN
+    PERFORM set_config('search_path', path, true);
+    SELECT count(*), string_agg(call, ', ') FILTER (
+               WHERE run(regexp_replace(call, '\(', format('_at(%L, ', at)), sort) <> result)
+      INTO calls, differ FROM asked WHERE call NOT LIKE 'interest%';
+END $$;
+SELECT at, path, t.*
+  FROM (VALUES ('0', 'public'), (NULL, 'public'), ('-Infinity', 'public'), ('2', 'moving, public')) v (at, path),
+       twins_that_differ(at, path) t;
+
+-- A twin refuses NaN, and finds no motion at a NULL time.
+SET search_path = moving, public;
+SELECT at, run(format(call, at)), count(*)
+  FROM unnest('{NaN,NULL}'::float8[]) at, unnest(ARRAY[
+    $$scan_at(%L, 'w', '(-99,-99),(99,99)')$$, $$ids_at(%L, 'w', '(-99,-99),(99,99)')$$,
+    $$within_at(%L, 'w(0,0)', 999)$$, $$nearest_at(%L, 'w(0,0)')$$, $$sense_at(%L, 'w(0,0)', 999)$$,
+    $$sweep_at(%L, 'w(0,0)', 'w(1,0)', 999)$$, $$pairs_at(%L, 'w', 999)$$]) call
+ GROUP BY 1, 2 ORDER BY 1, 2;
+RESET search_path;
+DROP TABLE moving.e;
+DROP SCHEMA moving;
+
 -- One call site serves changing maps and options, in FROM and in the select list.
 SELECT map, mask, ARRAY(SELECT id FROM planemap_sense('w(5,0,0)', 2, map, mask) ORDER BY id)
   FROM (VALUES ('default', NULL), ('bare', NULL), ('default', 2), ('bare', NULL)) v (map, mask);
@@ -134,5 +171,5 @@ SELECT id, event, (SELECT sum(total_bytes) < 4e6 FROM pg_backend_memory_contexts
        planemap_interest('void(0,0,0)', 0, known);
 
 SELECT map, scans > 0, fallback_scans FROM planemaps ORDER BY map;
-DROP FUNCTION run;
-DROP TABLE e, calls;
+DROP FUNCTION run, twins_that_differ;
+DROP TABLE e, calls, asked;

@@ -67,28 +67,16 @@ SELECT scans >= (SELECT count(*) FROM oracle.question) AS from_trees, fallback_s
 
 -- SERIALIZABLE reads the table: only the likely rows for a snapshot's first call,
 -- and all of it when calls keep coming.
-CREATE PROCEDURE ask_one_at_a_time() LANGUAGE plpgsql AS $$
-DECLARE
-    q oracle.question;
-BEGIN
-    FOR q IN TABLE oracle.question LOOP
-        COMMIT;
-        IF oracle.mapped(q) IS DISTINCT FROM q.wanted THEN
-            RAISE WARNING 'wrong answer to %', q;
-        END IF;
-    END LOOP;
-END $$;
 SET default_transaction_isolation = serializable;
-CALL ask_one_at_a_time();
+CALL oracle.ask_one_at_a_time();
 TABLE oracle.verdict;
 CREATE INDEX ON e USING gist (pos);
 SET enable_seqscan = off;
-CALL ask_one_at_a_time();
+CALL oracle.ask_one_at_a_time();
 TABLE oracle.verdict;
 RESET ALL;
 SELECT fallback_scans >= 4 * (SELECT count(*) FROM oracle.question) AS from_table FROM planemaps;
 
 SET client_min_messages = warning;
 DROP SCHEMA oracle CASCADE;
-DROP PROCEDURE ask_one_at_a_time;
 DROP TABLE e, terrain CASCADE;

@@ -20,24 +20,26 @@ SELECT planemap_track('e', 'pos', reach => 'reach', layers => 'layers', stamp =>
 SELECT near(), agree();
 
 -- Which ways of reading the map does the current role have?
+CREATE TABLE ways (name text, call text);
+GRANT SELECT ON ways TO regress_planetree_user;
+INSERT INTO ways VALUES
+    ('scan', $$planemap_scan('w', '(0,0),(9,9)')$$), ('ids', $$planemap_ids('w', '(0,0),(9,9)')$$),
+    ('within', $$planemap_within('w(0,0)', 9)$$), ('nearest', $$planemap_nearest('w(0,0)')$$),
+    ('interest', $$planemap_interest('w(0,0)', 9, '{}')$$), ('debug', $$planemap_debug('w')$$),
+    ('outliers', $$planemap_outliers('w')$$), ('svg', $$planemap_svg('w')$$),
+    ('pairs', $$planemap_pairs('w', 9)$$), ('sense', $$planemap_sense('w(0,0)', 9)$$),
+    ('sweep', $$planemap_sweep('w(0,0)', 'w(9,0)')$$),
+    ('mask', $$planemap_within('w(0,0)', 9, mask => 1)$$),
+    ('since', $$planemap_interest('w(0,0)', 9, '{}', since => 0)$$), ('check', 'planemap_check()');
 CREATE FUNCTION allowed() RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     way record;
     names text[] = '{}';
 BEGIN
-    FOR way IN VALUES
-        ('scan', $q$planemap_scan('w', '(0,0),(9,9)')$q$), ('ids', $q$planemap_ids('w', '(0,0),(9,9)')$q$),
-        ('within', $q$planemap_within('w(0,0)', 9)$q$), ('nearest', $q$planemap_nearest('w(0,0)')$q$),
-        ('interest', $q$planemap_interest('w(0,0)', 9, '{}')$q$), ('debug', $q$planemap_debug('w')$q$),
-        ('outliers', $q$planemap_outliers('w')$q$), ('svg', $q$planemap_svg('w')$q$),
-        ('pairs', $q$planemap_pairs('w', 9)$q$), ('sense', $q$planemap_sense('w(0,0)', 9)$q$),
-        ('sweep', $q$planemap_sweep('w(0,0)', 'w(9,0)')$q$),
-        ('mask', $q$planemap_within('w(0,0)', 9, mask => 1)$q$),
-        ('since', $q$planemap_interest('w(0,0)', 9, '{}', since => 0)$q$), ('check', 'planemap_check()')
-    LOOP
+    FOR way IN TABLE ways LOOP
         BEGIN
-            EXECUTE 'SELECT FROM ' || way.column2;
-            names = names || way.column1;
+            EXECUTE 'SELECT FROM ' || way.call;
+            names = names || way.name;
         EXCEPTION WHEN insufficient_privilege THEN
         END;
     END LOOP;
@@ -148,6 +150,34 @@ SET ROLE regress_planetree_owner;
 SELECT near(), agree();
 ALTER TABLE e FORCE ROW LEVEL SECURITY;
 SELECT near(), agree();
+DROP TABLE e;
+
+-- The same rules hold on a map of motions.
+CREATE TABLE e (id bigint PRIMARY KEY, pos planemotion, reach int, layers int, stamp int, team text);
+INSERT INTO e VALUES (1, 'w(90,0,0)@0,(1,0,0)@5', 1, 1, 1, 'red'), (2, 'w(2,0,0)@3', 1, 1, 1, 'blue');
+SELECT planemap_track('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp');
+TRUNCATE ways;
+INSERT INTO ways VALUES
+    ('scan', $$planemap_scan_at(0, 'w', '(0,0),(9,9)')$$), ('ids', $$planemap_ids_at(0, 'w', '(0,0),(9,9)')$$),
+    ('within', $$planemap_within_at(0, 'w(0,0)', 9)$$), ('nearest', $$planemap_nearest_at(0, 'w(0,0)')$$),
+    ('arrivals', 'planemap_arrivals(0, 9)'), ('debug', $$planemap_debug('w')$$),
+    ('pairs', $$planemap_pairs_at(0, 'w', 9)$$), ('sense', $$planemap_sense_at(0, 'w(0,0)', 9)$$),
+    ('sweep', $$planemap_sweep_at(0, 'w(0,0)', 'w(9,0)')$$),
+    ('mask', 'planemap_arrivals(0, 9, mask => 1)'), ('check', 'planemap_check()');
+GRANT SELECT (id) ON e TO regress_planetree_user;
+:as_user;
+GRANT SELECT (pos) ON e TO regress_planetree_user;
+:as_user;
+GRANT SELECT (reach) ON e TO regress_planetree_user;
+:as_user;
+GRANT SELECT ON e TO regress_planetree_user;
+:as_user;
+ALTER TABLE e ENABLE ROW LEVEL SECURITY;
+CREATE POLICY team ON e USING (team = 'red');
+SET ROLE regress_planetree_user;
+SELECT agree(at => 5), planemap_ids_at(5, 'w', '(0,0),(9,9)'), ARRAY(SELECT id FROM planemap_arrivals(0, 9));
+SELECT allowed(), planemap_outliers('w');
+SET ROLE regress_planetree_owner;
 DROP TABLE e;
 
 -- Odd names stay names.

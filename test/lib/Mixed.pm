@@ -360,7 +360,9 @@ sub gatekeeper
 # Change the map, or what it depends on, mostly without a lock that would wait for its users.
 sub steward
 {
-	my $rebuild = [ rebuild => _hindrance() . 'SELECT planemap_rebuild();' ];
+	my $map     = pick('default', 'ways');
+	my $rebuild = [ rebuild => _hindrance() . "SELECT planemap_rebuild('$map');" ];
+	my $column  = pick('pos',                  'way');
 	my $grant   = pick('GRANT %s TO visitor;', 'REVOKE %s FROM visitor;');
 	my $lock    = 'LOCK e IN SHARE UPDATE EXCLUSIVE MODE;';
 	my $extent  = pick('NULL', 'NULL', 50, 1e6);
@@ -369,7 +371,7 @@ sub steward
 			($rebuild) x 6,
 
 			# An error under a store's lock costs it its trees, and the next query builds them.
-			[ discard => _inject('flush error') . "INSERT INTO e (pos) VALUES ('w(0,0,0)');" ],
+			[ discard => _inject('flush error') . "INSERT INTO e ($column) VALUES ('w(0,0,0)');" ],
 
 			# GRANT takes no lock of its own, and fails if it meets other DDL.
 			[ grant_table    => sprintf "$lock $grant", 'SELECT ON e' ],

@@ -9,7 +9,7 @@ use warnings;
 use Exporter 'import';
 use PostgreSQL::Test::Utils;
 
-our @EXPORT = qw(create_workload writer reader lingerer changer meddler finish_prepared
+our @EXPORT = qw(create_workload writer reader lingerer ticker changer meddler finish_prepared
   @KINDS @CONFLICTS $WORKLOAD_SETTINGS);
 our @EXPORT_OK = qw(pick change);
 
@@ -20,8 +20,12 @@ our $WORKLOAD_SETTINGS = join "\n", 'deadlock_timeout = 20ms', 'jit = off',
 # deadlock.  After those come a failed transaction and a missing savepoint.
 our @CONFLICTS = qw(23505 40001 40P01 25P02 3B001);
 
-our @KINDS = qw(scan ids within nearest sense sweep interest pairs
-  sql_within sql_box sql_nearest sql_join);
+# To add a query, list it here, and give it a branch on each side of oracle.sql.  To add a
+# write, put it in change() or redirect().
+our @KINDS = (
+	qw(scan ids within nearest sense sweep interest pairs sql_within sql_box sql_nearest sql_join),
+	map { "${_}_at" } qw(scan ids within nearest sense sweep pairs arrivals sql_within sql_nearest)
+);
 
 my $ROWS = 6000;
 my $copy_file;
@@ -46,13 +50,37 @@ sub create_workload
 		\\i test/lib/workload.sql
 		SELECT setseed(0);
 		INSERT INTO e SELECT * FROM draw_rows(1, $ROWS);
-		COPY (SELECT pos, reach, layers, stamp FROM draw_rows(1, 100)) TO '$copy_file';
+		COPY (SELECT pos, reach, layers, stamp, way FROM draw_rows(1, 100)) TO '$copy_file';
 		ANALYZE e;
 		CALL track();}
 	);
 }
 
-sub probe { return sprintf q{SELECT probe(draw_question('%s'));}, pick(@KINDS); }
+sub probe
+{
+	my @kinds = @_;
+
+	return sprintf q{SELECT probe(draw_question('%s'));}, pick(@kinds ? @kinds : @KINDS);
+}
+
+# Change the motions of the rows that meet a condition.
+sub redirect
+{
+	my ($condition) = @_;
+	my $keep = pick(0, 0, 10);
+	my $goal =
+	  'planeitem_move(planemotion_at(way, present()), 20 * random() - 10, 20 * random() - 10)';
+	my $way = pick(
+		'draw_way(draw_item())',
+		'draw_way(planemotion_at(way, present()))',
+		"planemotion_then(way, draw_way($goal), $keep)",
+		"planemotion_redirect(way, present(), $goal, 0.3, $keep)",
+		"planemotion_stop(way, present(), $keep)",
+		"planemotion_record(way, present(), $goal, floor(3 * random()), $keep)",
+	);
+
+	return "UPDATE e SET way = $way WHERE $condition;";
+}
 
 # Half of the writes go to a few rows, so that sessions meet.
 sub change
@@ -65,6 +93,7 @@ sub change
 	my $move  = 'pos = planeitem_move(pos, random() - 0.5, random() - 0.5), stamp = stamp + 1';
 
 	return pick(
+		(map { redirect("$range AND way IS NOT NULL") } 1 .. 3),
 		"INSERT INTO e SELECT * FROM $rows ON CONFLICT DO NOTHING;",
 		"INSERT INTO e SELECT * FROM $rows ON CONFLICT (id) DO UPDATE SET pos = excluded.pos;",
 		"INSERT INTO e VALUES ($first, draw_item());",
@@ -75,7 +104,7 @@ sub change
 		"UPDATE e SET id = nextval('copied_ids') WHERE id = $first;",
 		"DELETE FROM e WHERE $range AND random() < 0.3;",
 		"DELETE FROM e WHERE $near;",
-		"DELETE FROM e WHERE id > $ROWS; COPY e (pos, reach, layers, stamp) FROM '$copy_file';",
+		"DELETE FROM e WHERE id > $ROWS; COPY e (pos, reach, layers, stamp, way) FROM '$copy_file';",
 		"MERGE INTO e USING $rows s ON e.id = s.id WHEN MATCHED AND s.layers = 0 THEN DELETE
 		   WHEN MATCHED THEN UPDATE SET pos = s.pos WHEN NOT MATCHED THEN INSERT VALUES (s.*);",
 		"SELECT FROM e WHERE $range FOR " . pick('KEY SHARE', 'SHARE', 'UPDATE') . ';',
@@ -145,7 +174,23 @@ sub lingerer
 	return begin('REPEATABLE READ') . (probe() . 'SELECT pg_sleep(0.05);') x 4 . 'COMMIT;';
 }
 
-# DDL.  Whatever is left out or rolled back, the map is whole again at the end.
+# Time passes, and now and then starts again or leaps ahead.  Rows that arrive may get new orders.
+sub ticker
+{
+	my @levels  = @_;
+	my $arrived = q{SELECT id FROM planemap_arrivals(present() - 20, present(), 'ways') LIMIT 30};
+	my $leap    = pick(('') x 18, map { "SELECT setval('clock', $_);" } 1, 1e6);
+
+	return
+		$leap
+	  . begin(@levels)
+	  . sprintf('SELECT pass_time(%d, %d);', 1 + rand 20, pick(0, 0, 10))
+	  . probe(grep { /_at$/ } @KINDS)
+	  . pick('', '', redirect("id IN ($arrived)"))
+	  . 'COMMIT;';
+}
+
+# DDL.  Whatever is left out or rolled back, the maps are whole again at the end.
 sub changer
 {
 	my $refill = "INSERT INTO e SELECT * FROM draw_rows(1, $ROWS);";
@@ -155,8 +200,8 @@ sub changer
 		'ALTER TABLE e ADD junk float8 DEFAULT random(); ALTER TABLE e DROP junk; ROLLBACK; BEGIN;',
 		'ALTER TABLE e DISABLE TRIGGER ALL;' . change() . 'ALTER TABLE e ENABLE TRIGGER ALL;',
 		'ALTER TABLE e RENAME pos TO place; ALTER TABLE e RENAME place TO pos;',
-		'SELECT planemap_untrack();' . change() . "CALL track($extent);",
-		'SELECT planemap_rebuild();',
+		q{SELECT planemap_untrack(), planemap_untrack('ways');} . change() . "CALL track($extent);",
+		q{SELECT planemap_rebuild(), planemap_rebuild('ways');},
 		q{CREATE TABLE other AS SELECT id, pos FROM e; SELECT planemap_track('other', 'pos', 'other');
 		  COMMIT; BEGIN; SELECT FROM planemaps; DROP TABLE IF EXISTS other;},
 	);
@@ -174,7 +219,7 @@ sub changer
 	  . steps(0)
 	  . pick('COMMIT;', 'COMMIT;', 'ROLLBACK;')
 	  . q{SET client_min_messages = error;
-		  SELECT 'fault: ' || c::text FROM planemap_check() c;
+		  SELECT 'fault: ' || c::text FROM unnest('{default,ways}'::text[]) map, planemap_check(map) c;
 		  RESET client_min_messages;};
 }
 

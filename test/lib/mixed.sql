@@ -10,16 +10,10 @@ INSERT INTO orc SELECT * FROM draw_rows(1, 100);
 INSERT INTO mob SELECT * FROM draw_rows(101, 400);
 SELECT planemap_track('mob', 'pos', 'mob', reach => 'reach');
 
--- Version 1.0 has no planemap_define().
-CREATE PROCEDURE define(extent float8) LANGUAGE plpgsql AS $$
-BEGIN
-    IF to_regproc('planemap_define') IS NULL THEN
-        PERFORM planemap_untrack();
-        CALL track(extent);
-    ELSE
-        PERFORM planemap_define('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp', extent => extent);
-    END IF;
-END $$;
+CREATE PROCEDURE define(extent float8) LANGUAGE sql AS $$
+    SELECT planemap_define('e', 'pos', reach => 'reach', layers => 'layers', stamp => 'stamp', extent => extent),
+           planemap_define('e', 'way', 'ways', reach => 'reach', layers => 'layers', extent => extent)
+$$;
 
 -- The next statement, or cursor, gets a ticket to mark its rows with.
 CREATE PROCEDURE begin_audit(label text) LANGUAGE sql AS $$

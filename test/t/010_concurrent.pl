@@ -21,6 +21,7 @@ for my $layout ('', 'PARTITION BY HASH (id)')
 		$node, $name,
 		(sub { writer(@levels) }) x 4,
 		sub { reader(@levels) },
+		sub { ticker(@levels) },
 		sub { lingerer() . 'VACUUM (TRUNCATE off) e;' }
 	);
 	$crowd->ask_each(q{LOAD 'planetree'; SET planetree.inject_fault = 'build error';});
@@ -34,11 +35,13 @@ for my $layout ('', 'PARTITION BY HASH (id)')
 	is(
 		$node->safe_psql(
 			'postgres',
-			'SELECT state, fallback_scans, items = (SELECT count(pos) FROM e) FROM planemaps;
-			 SELECT * FROM planemap_check()'
+			q{SELECT state, fallback_scans,
+			         items = (SELECT CASE map WHEN 'ways' THEN count(way) ELSE count(pos) END FROM e)
+			    FROM planemaps;
+			  SELECT c.* FROM planemaps m, planemap_check(m.map) c}
 		),
-		'ready|0|t',
-		"$name: the map is sound"
+		"ready|0|t\nready|0|t",
+		"$name: the maps are sound"
 	);
 	note $crowd->count('checked') . ' checks';
 }
@@ -57,7 +60,7 @@ is(
 		   SELECT count(*) - count(DISTINCT id) FROM e;
 		   SELECT count(DISTINCT verdict) FILTER (WHERE verdict LIKE '% trees')
 			 FROM (SELECT probe(draw_question(kind))
-					 FROM generate_series(1, 10), unnest('{$kinds}'::text[]) kind) p (verdict);}
+					 FROM generate_series(1, 6), unnest('{$kinds}'::text[]) kind) p (verdict);}
 	),
 	"300\n" . @KINDS,
 	'ids that a snapshot sees twice'

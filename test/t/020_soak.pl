@@ -1,10 +1,11 @@
 # Random writers, readers, DDL, cancels and crashes against the oracle.  Among
 # them are the statements and cursors of Mixed.pm, which search while they write and
-# wait.  The suite runs this for a few seconds, and "make soak" for longer.
+# wait.  A clock runs meanwhile, so the queries keep filing the motions again.  The
+# suite runs this for a few seconds, and "make soak" for longer.
 #
 # For the first half, the server and its sessions stay up, so that a leak shows.
 # In the second, sessions are terminated and the server crashes, and every other
-# life has barely enough shared memory for the map.  An even seed partitions the
+# life has barely enough shared memory for the maps.  An even seed partitions the
 # table.
 use strict;
 use warnings;
@@ -47,15 +48,17 @@ create_workload($node, $seed =~ /[02468]\z/ ? 'PARTITION BY HASH (id)' : '');
 create_mixed($node);
 my $crowd = Crowd->new(
 	$node, $seed,
-	(sub { writer(@levels) }) x 3,
-	(sub { reader(@levels) }) x 2,
-	(\&mixer) x 3,
-	\&holder, \&gatekeeper, \&steward, \&lingerer, \&changer, sub { meddler(@actions) }
+	(sub { writer(@levels) }) x 3, (sub { reader(@levels) }) x 2,
+	sub { ticker(@levels) }, (\&mixer) x 3,
+	\&holder,  \&gatekeeper,
+	\&steward, \&lingerer,
+	\&changer, sub { meddler(@actions) }
 );
 
 sub not_yet_seen
 {
-	return grep { !$crowd->count("^$_") } (map { "checked $_ trees" } @KINDS), @MIXED_WORK;
+	return grep { !$crowd->count("^$_") } (map { "checked $_ trees" } @KINDS), @MIXED_WORK,
+	  'did file again';
 }
 
 sub work_for
@@ -66,7 +69,7 @@ sub work_for
 	return $crowd->work(sub { time < $end }, $interrupt);
 }
 
-# With everyone at rest, the map must be whole.
+# With everyone at rest, the maps must be whole.
 my @unsound;
 
 sub inspect
@@ -76,10 +79,11 @@ sub inspect
 		finish_prepared() . q{
 		DROP TABLE IF EXISTS other;
 		SELECT * FROM planemap_check();
+		SELECT * FROM planemap_check('ways');
 		SELECT * FROM sightings WHERE found <> wanted;
-		SELECT agree();}
+		SELECT agree(), agree('e', 'ways', 'way', present());}
 	);
-	push @unsound, $verdict if $verdict !~ /^\d+ rows, trees\z/;
+	push @unsound, $verdict if $verdict !~ /^\d+ rows, trees\|\d+ rows, trees\z/;
 	return;
 }
 
@@ -150,7 +154,7 @@ push @expected, 'no room' if !$crowd->count('error no room');
 push @actions,  'terminate';
 for my $life (1 .. $crashes)
 {
-	set_cap('1300kB') if $life % 2;
+	set_cap('2200kB') if $life % 2;
 	work_for($seconds / 2 / $crashes, sub { set_cap('64MB'); crash($life % 4 < 2) });
 	inspect();
 }
@@ -164,7 +168,7 @@ $crowd->leave;
 $node->stop;
 
 is($crowd->surprises(@expected), '', 'no mismatch or odd error');
-is("@unsound",                   '', 'the map was whole at every rest');
+is("@unsound",                   '', 'the maps were whole at every rest');
 is(join(', ', not_yet_seen()), '', 'every kind of work ran, and the trees answered where they may');
 
 my $log = slurp_file($node->logfile);
@@ -202,6 +206,8 @@ note sprintf '%8d %s', @$_
   for [ $crowd->turns, 'turns' ],
   [ $crowd->count('checked .* trees'),       'answers checked from the trees' ],
   [ $crowd->count('checked .* table'),       'answers checked from the table' ],
+  [ $crowd->count('checked \w+_at trees'),   'of those from the trees, at a time' ],
+  [ $crowd->count('did file again'),         'spans of ticks in which motions were filed again' ],
   [ $crowd->count('audited .* trees'),       'writes and cursors audited from the trees' ],
   [ $crowd->count('audited .* table'),       'writes and cursors audited from the table' ],
   [ $crowd->count('waited'),                 'of them seen waiting for a row' ],
