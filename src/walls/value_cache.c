@@ -13,7 +13,8 @@
  *   caller may free it and put a damaged twin in the same place, so we hand out our own
  *   copy, which is known by the header alone.
  *
- * - An element of an array is plain too, but an array that is built for each row puts it
+ * - An element of an array is plain too, but an array that is built for each row puts
+ * it
  *   at ever new addresses.  So it is verified only if we have no copy yet.  A damaged
  *   twin then goes unreported, and gets the answers of the whole value.
  *
@@ -43,15 +44,16 @@
  * Its OID can be given to another value only after the first is gone, and a value that
  * one of our snapshots could see can go in only three ways:
  *
- * - It is deleted and vacuumed.  The deleter's xid is not before our xmin.  Vacuum waits
+ * - It is deleted and vacuumed.  The deleter's xid is not before our xmin.  Vacuum
+ * waits
  *   until we hold no such snapshot, and any that we take later has a greater xmin.
  * - Another backend truncates or drops its table, or the subtransaction that wrote it
  *   aborts.  Either needs the end of the subtransaction or transaction in which we read
  *   the value, because only that releases our lock on the table.
  * - We truncate or drop its table ourselves, which takes a command of its own.
  *
- * The start times of the statement and the transaction would not do.  All the statements
- * and transactions of one query message share them.
+ * The start times of the statement and the transaction would not do.  All the
+ * statements and transactions of one query message share them.
  */
 typedef struct Moment
 {
@@ -62,9 +64,9 @@ typedef struct Moment
 } Moment;
 
 /*
- * A slot's tag starts with the header of a datum, so tags of different forms differ.  It
- * is the whole of a toasted datum, the header of a plain value, or that header and the
- * address where the value was verified.  The last kind of slot has no image.
+ * A slot's tag starts with the header of a datum, so tags of different forms differ.
+ * It is the whole of a toasted datum, the header of a plain value, or that header and
+ * the address where the value was verified.  The last kind of slot has no image.
  */
 typedef struct Slot
 {
@@ -72,6 +74,8 @@ typedef struct Slot
 	dlist_node		bucket_node;
 	uint64			round; /* the slot is in use while this is the cache's round */
 	struct varlena *image;
+	void		   *loaded;	  /* what cache->load() made of the image */
+	Size			bytes;	  /* that count toward CACHE_MAX_BYTES */
 	Moment			compared; /* when a TOAST pointer last led to this image */
 	Size			tag_size;
 	char			tag[FLEXIBLE_ARRAY_MEMBER];
@@ -113,27 +117,22 @@ find(ValueCache *cache, const void *tag, Size tag_size)
 	return NULL;
 }
 
-static Size
-slot_bytes(const Slot *slot)
-{
-	return slot->tag_size + (slot->image != NULL ? VARSIZE(slot->image) : 0);
-}
-
 static void
 forget(ValueCache *cache, Slot *slot)
 {
-	Assert(cache->count > 0 && cache->bytes >= slot_bytes(slot));
+	Assert(cache->count > 0 && cache->bytes >= slot->bytes);
 
 	dlist_delete(&slot->node);
 	dlist_delete(&slot->bucket_node);
-	cache->bytes -= slot_bytes(slot);
+	cache->bytes -= slot->bytes;
 	cache->count--;
 	MemoryContextDelete(GetMemoryChunkContext(slot));
 }
 
 /*
- * Verify a value and add a slot for it, with or without a copy of its image.  A slot has
- * a memory context of its own, which joins the cache only when nothing can fail any more.
+ * Verify a value and add a slot for it, with or without a copy of its image.  A slot
+ * has a memory context of its own, which joins the cache only when nothing can fail any
+ * more.
  */
 static Slot *
 remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *value,
@@ -150,6 +149,15 @@ remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *valu
 	Assert(VARSIZE(image) >= cache->header_size);
 
 	slot->image = copy ? image : NULL;
+	slot->loaded = NULL;
+	slot->bytes = tag_size + (copy ? VARSIZE(image) : 0);
+	if (copy && cache->load != NULL)
+	{
+		MemoryContextSwitchTo(context);
+		slot->loaded = cache->load(image);
+		MemoryContextSwitchTo(caller);
+		slot->bytes = MemoryContextMemAllocated(context, true);
+	}
 	slot->round = cache->round;
 	slot->compared = this_moment();
 	slot->tag_size = tag_size;
@@ -161,9 +169,8 @@ remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *valu
 			TopMemoryContext, "planetree value cache", ALLOCSET_SMALL_SIZES);
 		MemoryContextSetIdentifier(cache->context, cache->name);
 	}
-	while (cache->count > 0 &&
-		   (cache->count >= CACHE_MAX_SLOTS ||
-			(copy && cache->bytes + slot_bytes(slot) > CACHE_MAX_BYTES)))
+	while (cache->count > 0 && (cache->count >= CACHE_MAX_SLOTS ||
+								(copy && cache->bytes + slot->bytes > CACHE_MAX_BYTES)))
 	{
 		Slot *oldest = dlist_tail_element(Slot, node, &cache->slots);
 
@@ -175,7 +182,7 @@ remember(ValueCache *cache, const void *tag, Size tag_size, struct varlena *valu
 	MemoryContextSetParent(context, cache->context);
 	dlist_push_head(&cache->slots, &slot->node);
 	dlist_push_head(bucket_of(cache, tag, tag_size), &slot->bucket_node);
-	cache->bytes += slot_bytes(slot);
+	cache->bytes += slot->bytes;
 	cache->count++;
 	return slot;
 }
@@ -205,7 +212,7 @@ still_current(const ValueCache *cache, Slot *slot, struct varlena *pointer)
 	return same;
 }
 
-static const struct varlena *
+static Slot *
 get_toasted(ValueCache *cache, struct varlena *value)
 {
 	Slot *slot = find(cache, value, VARSIZE_ANY(value));
@@ -217,21 +224,21 @@ get_toasted(ValueCache *cache, struct varlena *value)
 	}
 	if (slot == NULL)
 		slot = remember(cache, value, VARSIZE_ANY(value), value, true);
-	return slot->image;
+	return slot;
 }
 
 /* Our own copy of a plain value. */
-static const struct varlena *
+static Slot *
 get_copy(ValueCache *cache, struct varlena *value)
 {
 	Slot *slot = find(cache, value, cache->header_size);
 
 	if (slot == NULL)
 		slot = remember(cache, value, cache->header_size, value, true);
-	return slot->image;
+	return slot;
 }
 
-static const struct varlena *
+static Slot *
 get_plain(ValueCache *cache, struct varlena *value)
 {
 	uintptr_t address = (uintptr_t) value;
@@ -254,9 +261,9 @@ get(ValueCache *cache, Datum value, bool is_element)
 									   cache->header_size <= VALUE_CACHE_MAX_HEADER));
 
 	if (VARATT_IS_EXTENDED(datum))
-		return get_toasted(cache, datum);
+		return get_toasted(cache, datum)->image;
 	if (VARSIZE(datum) > SMALL_VALUE && cache->header_size > 0)
-		return is_element ? get_copy(cache, datum) : get_plain(cache, datum);
+		return (is_element ? get_copy(cache, datum) : get_plain(cache, datum))->image;
 	cache->verify(datum);
 	return datum;
 }
@@ -272,4 +279,21 @@ const struct varlena *
 value_cache_get_element(ValueCache *cache, Datum value)
 {
 	return get(cache, value, true);
+}
+
+void *
+value_cache_load(ValueCache *cache, Datum value)
+{
+	struct varlena *datum = (struct varlena *) DatumGetPointer(value);
+
+	Assert(cache->load != NULL && cache->header_size > VARHDRSZ &&
+		   cache->header_size <= VALUE_CACHE_MAX_HEADER);
+
+	value_cache_release(cache);
+	if (VARATT_IS_EXTENDED(datum))
+		return get_toasted(cache, datum)->loaded;
+	if (VARSIZE(datum) > SMALL_VALUE)
+		return get_plain(cache, datum)->loaded;
+	cache->verify(datum);
+	return get_copy(cache, datum)->loaded;
 }

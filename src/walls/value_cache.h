@@ -14,7 +14,7 @@
 #define VALUE_CACHE_MAX_HEADER 128
 #define VALUE_CACHE_BUCKETS 512
 
-/* Each type has a static one, which sets the first three fields and zeroes the rest. */
+/* Each type has a static one, which sets the fields up to load and zeroes the rest. */
 typedef struct ValueCache
 {
 	const char *name;		 /* of the type, for memory context dumps */
@@ -22,6 +22,12 @@ typedef struct ValueCache
 
 	/* Raise an error unless a detoasted value is whole, and matches its checksum. */
 	void (*verify)(const struct varlena *value);
+
+	/*
+	 * NULL, or for a type that is not read in place: make what a verified value stands
+	 * for, in the current memory context, which goes when the value leaves the cache.
+	 */
+	void *(*load)(const struct varlena *value);
 
 	MemoryContext context;
 	dlist_head	  slots; /* the most recently used first */
@@ -42,6 +48,9 @@ extern const struct varlena *value_cache_get(ValueCache *cache, Datum value);
  * can use many at once, until the next value_cache_get() or value_cache_release().
  */
 extern const struct varlena *value_cache_get_element(ValueCache *cache, Datum value);
+
+/* What cache->load() made of a datum.  It is valid until the next call, likewise. */
+extern void *value_cache_load(ValueCache *cache, Datum value);
 
 /* Declare that no earlier result is in use. */
 static inline void
