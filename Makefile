@@ -47,18 +47,31 @@ no-headers:
 		postgresql-server-dev-NN), or set PG_CONFIG)
 endif
 
-# A server built by a newer compiler may ask for a warning that ours lacks.
-ifneq ($(shell $(CC) -Wmissing-variable-declarations -fsyntax-only -xc /dev/null 2>&1),)
-override CFLAGS := $(filter-out -Wmissing-variable-declarations,$(CFLAGS))
-endif
+# The optional extension planetree_nav is built too, if Recast is found.
+include nav/recast.mk
 
-# Version 15 exports every symbol.  Bind ours to our own definitions, so that
-# another library's cannot replace them and calls between our files are direct.
-ifeq ($(PORTNAME),linux)
-SHLIB_LINK += -Wl,-Bsymbolic
-endif
+.PHONY: nav install-nav uninstall-nav clean-nav
 
-# Development targets, one topic to a file.
+all: nav
+install: install-nav
+uninstall: uninstall-nav
+clean: clean-nav
+
+# It takes what it needs of our types and geometry from this archive.
+build/libplanetree.a: $(filter src/core/% src/types/% src/walls/%,$(OBJS))
+	@mkdir -p $(@D)
+	rm -f $@ && $(AR) crs $@ $^
+
+nav: build/libplanetree.a
+	$(if $(NO_RECAST),@echo 'planetree_nav (paths) is left out: $(NO_RECAST)' >&2,+$(MAKE) -C nav)
+
+install-nav: nav
+	$(if $(NO_RECAST),@:,+$(MAKE) -C nav install)
+
+uninstall-nav clean-nav:
+	$(MAKE) -C nav $(@:-nav=)
+
+# Compiler flags and development targets, one topic to a file.
 include $(sort $(wildcard mk/*.mk))
 
 $(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h src/core/*/*.h)

@@ -21,14 +21,17 @@ LINT_WEB = $(LINT_JS) $(call find_sources,-name '*.html' -o -name '*.css')
 # These benchmarks include the headers of a peer: Embree, and Boost.
 LINT_PEERS = test/bench/walls/rays.c test/bench/core/rstar.cpp
 
-CLANG_TIDY_FLAGS = -Wall -fno-caret-diagnostics -D_GNU_SOURCE $(PG_CPPFLAGS) \
+# These include the headers of Recast.
+LINT_RECAST = nav/glue.cpp test/bench/paths/direct.cpp
+
+CLANG_TIDY_FLAGS = -Wall -fno-caret-diagnostics -D_GNU_SOURCE $(PG_CPPFLAGS) -Inav \
 	-isystem '$(includedir_server)' -isystem '$(includedir)'
 PRETTIER = $(NODE_BIN)/prettier --ignore-path=/dev/null --print-width=100 --log-level=warn
 
 LINTS = lint-frozen lint-c lint-peers lint-shell lint-perl lint-python lint-js
 FORMATS = format-c format-shell format-perl format-python format-js
 
-.PHONY: lint format $(LINTS) $(FORMATS) lint-c-format lint-c-layers lint-c-tidy
+.PHONY: lint format $(LINTS) $(FORMATS) lint-c-format lint-c-layers lint-c-tidy lint-c-recast
 
 lint: $(LINTS)
 
@@ -40,7 +43,7 @@ lint-frozen:
 format-c:
 	clang-format -i $(LINT_C)
 
-lint-c: lint-c-format lint-c-layers lint-c-tidy
+lint-c: lint-c-format lint-c-layers lint-c-tidy lint-c-recast
 
 lint-c-format:
 	clang-format --dry-run --Werror $(LINT_C)
@@ -52,6 +55,10 @@ lint-c-layers:
 lint-c-tidy:
 	printf '%s\n' $(filter %.c,$(filter-out $(LINT_PEERS),$(LINT_C))) | xargs -P "$$(nproc)" -I{} \
 		clang-tidy --quiet {} -- -std=gnu99 -DUSE_ASSERT_CHECKING=1 $(CLANG_TIDY_FLAGS)
+
+lint-c-recast:
+	$(foreach file,$(filter $(LINT_RECAST),$(LINT_C)),$(if $(NO_RECAST),echo '$(file) is skipped: $(NO_RECAST)', \
+		clang-tidy --quiet $(file) -- -std=c++17 $(CLANG_TIDY_FLAGS) $(RECAST_CPPFLAGS)) &&) true
 
 # The analyzer would spend its time inside Boost, and a benchmark may die at startup.
 lint-peers:

@@ -40,6 +40,7 @@ use_unpacked() {
 	prepend LD_LIBRARY_PATH "$unpacked"/{,usr/}lib/*-linux-gnu*
 	prepend LIBRARY_PATH "$unpacked"/usr/lib/*-linux-gnu*
 	prepend C_INCLUDE_PATH "$unpacked"/usr/include{,/*-linux-gnu*}
+	prepend CPLUS_INCLUDE_PATH "$unpacked"/usr/include/recastnavigation
 	prepend PERL5LIB "$unpacked"/usr/{share,lib/*}/{perl5,perl/*,perl5/*.*}
 }
 
@@ -99,6 +100,12 @@ provide_packages() {
 		private_apt update
 		unpack "${missing[@]}"
 	fi
+}
+
+# Provide what planetree_nav needs.  It is optional, so if that fails, make will say so.
+provide_recast() {
+	[ "${WITH_NAV:-}" = no ] || (provide_packages g++ librecast-dev) || true
+	use_unpacked
 }
 
 # find_data CHECKOUT
