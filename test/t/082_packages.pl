@@ -1,6 +1,7 @@
 # Installed from a clone, from the tarball or from the .deb, into a PostgreSQL
 # that has never seen this checkout, planetree runs the README's examples.
-# These are builds as users make them, so they have no assertions.
+# These are builds as users make them, so they have no assertions.  The clone is built
+# as if there were no Recast, and the others have planetree_nav if this build has.
 use strict;
 use warnings;
 use JSON::PP;
@@ -33,9 +34,16 @@ output_of('git', 'clone', "file://$dir/origin.git", "$dir/clone");
 
 my ($version) = slurp_file('planetree.control') =~ /^default_version = '(.*)'/m;
 
+sub has_nav
+{
+	my ($prefix) = @_;
+
+	return !!-e pg_config('--sharedir', $prefix) . '/extension/planetree_nav.control';
+}
+
 sub install_and_check
 {
-	my ($name, $install) = @_;
+	my ($name, $install, $with_nav) = @_;
 	my $prefix = copy_postgres();
 
 	ok(!-e pg_config('--sharedir', $prefix) . '/extension/planetree.control',
@@ -54,20 +62,52 @@ sub install_and_check
 		$version,
 		'the README created the extension'
 	);
+	is(has_nav($prefix), !!$with_nav, 'planetree_nav is installed only with Recast');
+	is(
+		$node->safe_psql(
+			'postgres', q{
+			CREATE EXTENSION planetree_nav;
+			SELECT planenav_nearest(planenav_build(planebsp_agg(1, face), 0.5, 2, 0.4), 'w(2,2,9)')
+			  FROM planeface_box('(0,0,0),(4,4,1)') face}
+		),
+		'w(2,2,1)',
+		'and it works'
+	) if $with_nav;
 	$node->stop;
 	return;
 }
 
-sub make_install
+sub make_in
 {
-	my ($source) = @_;
+	my ($source, $prefix, @arguments) = @_;
 
-	return
-	  sub { output_of('make', '-j2', '-C', $source, "PG_CONFIG=$_[0]/bin/pg_config", 'install') };
+	# Both of make's streams are returned.
+	return output_of('sh', '-c', 'make "$@" 2>&1',
+		'make', '-j2', '-C', $source, "PG_CONFIG=$prefix/bin/pg_config", @arguments);
 }
 
 subtest 'clone' => sub {
-	install_and_check('clone', make_install("$dir/clone"));
+	my @no_recast = ("RECAST_INCLUDE=$dir/nowhere", 'WITH_NAV=');
+
+	install_and_check(
+		'clone',
+		sub {
+			like(
+				make_in("$dir/clone", $_[0], @no_recast, 'install'),
+				qr/^planetree_nav \(paths\) is left out: it needs Recast/m,
+				'make says what it left out'
+			);
+			like(
+				make_in(
+					"$dir/clone", $_[0],
+					@no_recast,   'check-unit',
+					'UNIT_TESTS=test/unit/nav_test.c'
+				),
+				qr/nav_test.c .. skipped: it needs Recast/,
+				'and the tests say what they skip'
+			);
+		}
+	);
 	is(output_of('git', '-C', "$dir/clone", 'status', '--porcelain'),
 		'', 'git ignores what is built');
 };
@@ -79,22 +119,22 @@ subtest 'tarball' => sub {
 	output_of('tar', '-C', $dir, '-xf', "$dir/clone/planetree-$version.tar.gz");
 
 	my $meta     = decode_json(slurp_file("$source/META.json"));
-	my $provided = $meta->{provides}{planetree};
+	my @provided = @{ $meta->{provides} }{qw(planetree planetree_nav)};
 	is_deeply(
-		[ $meta->{version}, $provided->{version} ],
-		[ ("$version.0") x 2 ],
+		[ map { $_->{version} } $meta, @provided ],
+		[ ("$version.0") x 3 ],
 		'META.json has this version'
 	);
-	ok(-e "$source/$_", "$_ is there") for 'LICENSE', @$provided{qw(file docfile)};
-	install_and_check('tarball', make_install($source));
+	ok(-e "$source/$_", "$_ is there") for 'LICENSE', map { @$_{qw(file docfile)} } @provided;
+	install_and_check('tarball', sub { make_in($source, $_[0], 'install') }, has_nav());
 };
 
 subtest 'deb' => sub {
 	my ($major) = pg_config('--version') =~ /(\d+)/;
 
 	plan skip_all => 'the server is not Debian\'s' if pg_config('--version') !~ /Debian|Ubuntu/;
-	need('debhelper and postgresql-server-dev-all',
-		on_path('dpkg-checkbuilddeps') && run_log(['dpkg-checkbuilddeps']));
+	need('debhelper, postgresql-server-dev-all and Recast',
+		has_nav() && on_path('dpkg-checkbuilddeps') && run_log(['dpkg-checkbuilddeps']));
 
 	# The tarball's folder has no .git, and holds the objects of an earlier build.
 	my $source = "$dir/planetree-$version";
@@ -102,11 +142,13 @@ subtest 'deb' => sub {
 
 	my ($deb) = glob "$source/build/deb/postgresql-$major-planetree_*.deb";
 	is(output_of('dpkg-deb', '--field', $deb, 'Version'), $version, 'the package has this version');
-	like(output_of('dpkg-deb', '--field', $deb, 'Depends'),
-		qr/\bpostgresql-$major\b/, 'it depends on the server');
+	like(output_of('dpkg-deb', '--field', $deb, 'Depends'), qr/\b$_\b/, "it depends on $_")
+	  for "postgresql-$major", 'librecast\d+';
 	install_and_check(
 		'deb',
 		sub { output_of('dpkg-deb', '--extract', $deb, $_[0] =~ s{/usr/lib/postgresql/$major$}{}r) }
+		,
+		'with nav'
 	);
 };
 

@@ -18,6 +18,8 @@ for my $page ('README.md', glob 'docs/*.md docs/*/*.md')
 	subtest $page => sub {
 		need('PostGIS', -e pg_config('--sharedir') . '/extension/postgis.control')
 		  if $sql =~ /CREATE EXTENSION[^;]*postgis/i;
+		need('planetree_nav', -e pg_config('--sharedir') . '/extension/planetree_nav.control')
+		  if $sql =~ /CREATE EXTENSION[^;]*planetree_nav/i;
 
 		my $node = start_node(basename($page, '.md'));
 		$node->safe_psql('postgres', 'CREATE EXTENSION planetree') if $page ne 'README.md';
