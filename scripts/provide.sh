@@ -40,7 +40,8 @@ use_unpacked() {
 	prepend LD_LIBRARY_PATH "$unpacked"/{,usr/}lib/*-linux-gnu*
 	prepend LIBRARY_PATH "$unpacked"/usr/lib/*-linux-gnu*
 	prepend C_INCLUDE_PATH "$unpacked"/usr/include{,/*-linux-gnu*}
-	prepend CPLUS_INCLUDE_PATH "$unpacked"/usr/include/recastnavigation
+	# The C++ library's headers must end up before the C library's, which they wrap.
+	prepend CPLUS_INCLUDE_PATH "$unpacked"/usr/include{,/*-linux-gnu*,{/*-linux-gnu*,}/c++/*}
 	prepend PERL5LIB "$unpacked"/usr/{share,lib/*}/{perl5,perl/*,perl5/*.*}
 }
 
@@ -77,6 +78,11 @@ unpack() {
 	done
 	find "$unpacked/usr/lib" -type f -name libc.so \
 		-exec sed -i 's|/[^ ]*/libc_nonshared|libc_nonshared|' {} +
+
+	# An unpacked g++ looks beside itself for the files that an installed gcc brought.
+	if [ -d "$unpacked/usr/lib/gcc" ] && [ -d /usr/lib/gcc ]; then
+		cp -rsn /usr/lib/gcc "$unpacked/usr/lib" || true
+	fi
 	use_unpacked
 }
 
