@@ -25,6 +25,7 @@ CREATE TABLE part0 PARTITION OF part FOR VALUES WITH (MODULUS 2, REMAINDER 0);
 CREATE TABLE part1 (m planemotion, body float8, pos planeitem, n int);
 ALTER TABLE part ATTACH PARTITION part1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
 INSERT INTO part TABLE copy;
+ALTER TABLE mob ADD PRIMARY KEY (n);
 SELECT count(planemap_define(t::regclass, c, t || '_' || c, reach => 'body'))
   FROM unnest('{mob,part}'::text[]) t, unnest('{pos,m}'::name[]) c;
 CREATE TABLE probe AS
@@ -111,6 +112,14 @@ SELECT clause, compare('SELECT n FROM $t WHERE ' || clause) FROM unnest(ARRAY[
     $$planeitem_within(pos, 'w(200,200,0)', 5 * body)$$,
     $$planeitem_within(planemotion_at(m, n), 'w(200,200,0)', 20)$$]) clause;
 
+-- A search that turns out to be wide gives way to a reading, which a LIMIT can cut short.
+SELECT r, compare(query), plan_of(replace(query, '$t', 'mob') || ' LIMIT 1', 'ANALYZE,') @? '$.**."Table Reads"'
+  FROM unnest('{20,90,400}'::int[]) r, format($$SELECT n FROM $t WHERE pos <-> 'w(200,200,0)' < (SELECT %s)$$, r) query;
+
+-- Where an index names a few rows, the trees are not even asked for an estimate.
+SELECT most, plan_of(format($$SELECT FROM mob WHERE n BETWEEN 1 AND %s AND planeitem_within(pos, 'w(0,0,0)', 9)$$, most)) ? 'Map'
+  FROM unnest('{20,2000}'::int[]) most;
+
 -- Values that the planner does not see.  Every distance is below NaN, and that to another
 -- plane is Infinity.  At the end of time a loop has no position, but still has its plane.
 SET enable_seqscan = off;
@@ -181,6 +190,7 @@ SELECT n AS z, CASE WHEN n = 1 THEN planeshape_cylinder(pos, 1000) WHEN n % 2 = 
                     ELSE planeshape_box(pos, 8, 3, 2, n) END AS shape
   FROM generate_series(1, 2000) n, planeitem('w', draw(n, 5, 400), draw(n, 6, 400)) pos;
 CREATE TABLE zone WITH (autovacuum_enabled = off) AS TABLE zone_copy;
+ALTER TABLE zone ADD PRIMARY KEY (z);
 SELECT planemap_define('zone', 'shape', 'zones');
 ANALYZE zone;
 SELECT compare(query, 'zone', 'zone_copy') FROM unnest(ARRAY[
@@ -194,14 +204,20 @@ SELECT compare(query, 'zone', 'zone_copy') FROM unnest(ARRAY[
 -- A join of zones and rows searches the map of the side that has more.
 SELECT few, jsonb_path_query_array(plan_of(format('SELECT FROM zone, mob WHERE planeshape_contains(shape, %s) AND %s', p, few)),
                                    'strict $.**.Map')
-  FROM unnest('{z < 20, n < 20}'::text[]) few, unnest(ARRAY['pos', 'planemotion_at(m, 3)']) p;
+  FROM unnest('{z < 40, n < 40}'::text[]) few, unnest(ARRAY['pos', 'planemotion_at(m, 3)']) p;
 
 -- Row estimates are within a factor of three.
 SELECT name, (plan_of(q)->'Plan Rows')::float8 / (plan_of(q, 'ANALYZE,')->'Actual Rows')::float8 BETWEEN 0.33 AND 3
   FROM (SELECT name, replace(item, '$t', 'mob') FROM questions WHERE name IN ('<', 'reach', 'contact', 'shape', 'or', 'in', 'join')
         UNION ALL SELECT name || ', moving', replace(motion, '$t', 'part') FROM questions WHERE name IN ('within', '<', 'join')
         UNION ALL VALUES ('zones and rows', 'SELECT FROM zone, mob WHERE planeshape_contains(shape, pos) AND z > 1'),
-                         ('zones', $$SELECT FROM zone WHERE planeshape_contains(shape, 'w(200,200,0)', 15)$$)) v (name, q);
+                         ('zones', $$SELECT FROM zone WHERE planeshape_contains(shape, 'w(200,200,0)', 15)$$),
+                         ('inside', $$SELECT FROM planemap_inside('sphere(w(200,200,0),70)', 'mob_m', at => 3)$$),
+                         ('inside, k', $$SELECT FROM planemap_inside('sphere(w(200,200,0),70)', 'mob_pos', k => 3)$$),
+                         ('containing', $$SELECT FROM planemap_containing('w(200,200,0)', 'zones', margin => 15)$$),
+                         ('shot', $$SELECT FROM planemap_shot('w(0,0,0)', 'w(400,400,0)', 9, 'mob_pos', k => 999)$$),
+                         ('shot, k', $$SELECT FROM planemap_shot('w(0,0,0)', 'w(400,400,0)', 9, 'mob_pos', k => 9)$$)) v (name, q);
+SELECT plan_of($$SELECT FROM planemap_containing('w(200,200,0)', 'mob_pos')$$)->'Plan Rows' AS wrong_sort;
 
 -- Without the shared trees, a join reads the table into private ones, reach and all.
 BEGIN ISOLATION LEVEL SERIALIZABLE;

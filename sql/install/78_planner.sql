@@ -6,3 +6,7 @@ ALTER FUNCTION planeitem_contact SUPPORT planeitem_support;
 ALTER FUNCTION planemotion_plane SUPPORT planeitem_support;
 ALTER FUNCTION planeshape_contains SUPPORT planeitem_support;
 ALTER FUNCTION planeshape_distance SUPPORT planeitem_support;
+
+ALTER FUNCTION planemap_inside SUPPORT planemap_support;
+ALTER FUNCTION planemap_containing SUPPORT planemap_support;
+ALTER FUNCTION planemap_shot SUPPORT planemap_support;

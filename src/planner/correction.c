@@ -118,10 +118,17 @@ correct_clauses(Target *target, List *clauses)
 		else
 		{
 			plane_is_implied |= keys_imply_plane(keys);
-			if (keys->form->use == USE_TRUTH)
-				continue;
-			set_selectivity(target->root, info, estimate_selectivity(target, keys));
-			corrected = true;
+			if (keys->form->use != USE_TRUTH)
+			{
+				set_selectivity(target->root, info, estimate_selectivity(target, keys));
+				corrected = true;
+			}
+			else if (info->norm_selec >= 0 &&
+					 bms_membership(info->clause_relids) == BMS_SINGLETON)
+			{
+				/* Our support function gave this one. */
+				remember_estimate(target, keys, info->norm_selec);
+			}
 		}
 	}
 

@@ -21,6 +21,10 @@
 #define PLANE_COST 20
 #define PRIVATE_ROW_COST 20
 
+/* The same for fetching a row by its TID: in table order, and in order of distance. */
+#define FETCH_COST 8
+#define ORDERED_FETCH_COST 50
+
 /* How often a scan with these parameters is likely to run. */
 static double
 count_loops(PlannerInfo *root, Relids outer)
@@ -96,7 +100,7 @@ share_passed(Target *target, const ScanChoice *choice)
 	ListCell *cell;
 
 	foreach(cell, choice->searches)
-		gap = fmin(gap, region_gap(target, lfirst(cell), choice->order.point));
+		gap = fmin(gap, region_gap(target->root, lfirst(cell), choice->order.point));
 	return gap > 0 ? share_around(target, &choice->order, gap) : 0;
 }
 
@@ -151,10 +155,12 @@ cost_path(Candidate *candidate, Path *path, const ScanChoice *choice)
 			(seq_page_cost * rel->pages +
 			 (cpu_tuple_cost + PRIVATE_ROW_COST * cpu_operator_cost) * rel->tuples) /
 			loops;
-	path->total_cost = path->startup_cost + (ordered ? search : 0) +
-					   heap_cost(candidate, tuples, loops, ordered) +
-					   tuples * (cpu_tuple_cost + quals.per_tuple) +
-					   path->rows * path->pathtarget->cost.per_tuple;
+	path->total_cost =
+		path->startup_cost + (ordered ? search : 0) +
+		heap_cost(candidate, tuples, loops, ordered) +
+		tuples * (cpu_tuple_cost + quals.per_tuple +
+				  cpu_operator_cost * (ordered ? ORDERED_FETCH_COST : FETCH_COST)) +
+		path->rows * path->pathtarget->cost.per_tuple;
 	if (ordered)
 		path->startup_cost +=
 			(path->total_cost - path->startup_cost) *

@@ -47,6 +47,18 @@ const Form forms[] = {
 
 const int form_count = lengthof(forms);
 
+/* The first form that makes this kind of query. */
+const Form *
+form_of_kind(QueryKind kind)
+{
+	for (const Form *form = forms; form < forms + form_count; form++)
+	{
+		if (form->kind == kind)
+			return form;
+	}
+	elog(ERROR, "no form of clause makes a query of kind %d", kind);
+}
+
 /* A key for a radius that the query does not give. */
 Node *
 key_radius(double radius)

@@ -111,9 +111,10 @@ keys_match_wild_reach(const MapKeys *keys)
 	return keys->reach != REACH_NONE && keys->form->use == USE_LIMIT;
 }
 
-extern Node *key_radius(double radius);
-extern Node *form_read(const Form *form, List *args, MapKeys *keys);
-extern void	 form_add_queries(const MapKeys *keys, const KeyValues *values,
-							  QuerySet *set);
+extern const Form *form_of_kind(QueryKind kind);
+extern Node		  *key_radius(double radius);
+extern Node		  *form_read(const Form *form, List *args, MapKeys *keys);
+extern void		   form_add_queries(const MapKeys *keys, const KeyValues *values,
+									QuerySet *set);
 
 #endif /* PLANETREE_FORM_H */

@@ -19,8 +19,11 @@
 /* planemap_nearest() is taken to return k rows if k is at most this. */
 #define SMALL_K 100
 
-/* The place of max_distance among its arguments. */
+/* The places of some arguments. */
 #define NEAREST_MAX_DISTANCE 6
+#define INSIDE_K 6
+#define CONTAINING_MARGIN 4
+#define SHOT_K 7
 
 /* The arguments of a call, and the place of the map's name among them. */
 typedef struct FunctionCall
@@ -69,10 +72,17 @@ named_heaps(const FunctionCall *call)
 static double
 rows_for_keys(const FunctionCall *call, const MapKeys *keys)
 {
-	Region region = region_describe(call->root, NULL, keys);
+	List  *heaps = named_heaps(call);
+	Region region;
 	double total;
 
-	return region_rows(&region, named_heaps(call), &total);
+	/* A call on the wrong sort of map is an error, but only once it runs. */
+	if (heaps != NIL &&
+		keys_find_shapes(keys) !=
+			(((Map *) linitial(heaps))->source.layout.figure == ENTRY_SHAPE))
+		return -1;
+	region = region_describe(call->root, keys, heaps);
+	return region_rows(&region, heaps, &total);
 }
 
 /* The arguments start with a plane and a box. */
@@ -127,6 +137,46 @@ rows_of_nearest(const FunctionCall *call)
 					 : DatumGetInt32(k->constvalue);
 }
 
+/* At most as many rows as this argument says, if it is known. */
+static double
+limit_rows(const FunctionCall *call, double rows, int k)
+{
+	Const *limit = constant_argument(call, k);
+
+	return limit != NULL ? Min(rows, Max(DatumGetInt32(limit->constvalue), 0)) : rows;
+}
+
+static double
+rows_inside(const FunctionCall *call)
+{
+	MapKeys keys = {
+		.keys = {[KEY_SHAPE] = linitial(call->args), [KEY_RADIUS] = key_radius(0)}};
+
+	return limit_rows(call, rows_for_keys(call, &keys), INSIDE_K);
+}
+
+static double
+rows_containing(const FunctionCall *call)
+{
+	MapKeys keys = {.form = form_of_kind(QUERY_HOLDS),
+					.keys = {[KEY_CENTRE] = linitial(call->args),
+							 [KEY_RADIUS] = list_nth(call->args, CONTAINING_MARGIN)}};
+
+	return rows_for_keys(call, &keys);
+}
+
+/* A small k needs no look at the trees. */
+static double
+rows_of_shot(const FunctionCall *call)
+{
+	double	most = limit_rows(call, INFINITY, SHOT_K);
+	MapKeys keys = {.keys = {[KEY_CENTRE] = linitial(call->args),
+							 [KEY_END] = lsecond(call->args),
+							 [KEY_RADIUS] = lthird(call->args)}};
+
+	return most <= SMALL_K ? most : fmin(rows_for_keys(call, &keys), most);
+}
+
 /* Each function that names planemap_support(), but the twins.  An estimate may be -1. */
 static const struct
 {
@@ -134,9 +184,15 @@ static const struct
 	int			map;
 	double (*estimate)(const FunctionCall *call);
 } functions[] = {
-	{"planemap_scan", 2, rows_in_box},		  {"planemap_within", 2, rows_in_ball},
-	{"planemap_sense", 2, rows_in_ball},	  {"planemap_interest", 3, rows_in_ball},
-	{"planemap_nearest", 2, rows_of_nearest}, {"planemap_pairs", 2, rows_of_pairs},
+	{"planemap_scan", 2, rows_in_box},
+	{"planemap_within", 2, rows_in_ball},
+	{"planemap_sense", 2, rows_in_ball},
+	{"planemap_interest", 3, rows_in_ball},
+	{"planemap_nearest", 2, rows_of_nearest},
+	{"planemap_pairs", 2, rows_of_pairs},
+	{"planemap_inside", 1, rows_inside},
+	{"planemap_containing", 1, rows_containing},
+	{"planemap_shot", 3, rows_of_shot},
 };
 
 PG_FUNCTION_INFO_V1(planemap_support);

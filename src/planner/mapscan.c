@@ -302,6 +302,7 @@ mapscan_begin(CustomScanState *node, EState *estate, int flags)
 	node->ss.ps.qual = NULL;
 	source->moves = state->order->states[KEY_TIME] != NULL;
 	source->first_batch = intVal(list_nth(private, PRIVATE_FIRST_BATCH));
+	source->limit = intVal(list_nth(private, PRIVATE_LIMIT));
 	source->table_rows = floatVal(list_nth(private, PRIVATE_TABLE_ROWS));
 }
 

@@ -19,6 +19,7 @@
 #include "map/access.h"
 #include "planetree.h"
 #include "planner/candidate.h"
+#include "planner/few_rows.h"
 #include "planner/mapscan.h"
 #include "planner/searches.h"
 #include "planner/selectivity.h"
@@ -35,7 +36,7 @@ plan_path(PlannerInfo *root, RelOptInfo *rel, CustomPath *path, List *tlist,
 {
 	CustomScan *plan = makeNode(CustomScan);
 	Target		target = {
-			 root, rel->relid,
+			 root, rel->relid, strVal(list_nth(path->custom_private, PRIVATE_MAP)),
 			 (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_ITEM)),
 			 (AttrNumber) intVal(list_nth(path->custom_private, PRIVATE_REACH))};
 
@@ -93,6 +94,15 @@ pass_over_map(const Candidate *candidate)
 		candidate->target.root->glob->transientPlan = true;
 }
 
+/* Does a LIMIT take its rows straight from the scan, in any order? */
+static bool
+stops_early(const PlannerInfo *root)
+{
+	return root->limit_tuples > 0 && root->limit_tuples <= MAX_FIRST_BATCH &&
+		   root->query_pathkeys == NIL &&
+		   bms_membership(root->all_baserels) == BMS_SINGLETON;
+}
+
 /* Without the shared trees, only a scan that is repeated is worth private ones. */
 static void
 offer_path(Candidate *candidate, Relids outer, List *pathkeys)
@@ -134,6 +144,8 @@ offer_path(Candidate *candidate, Relids outer, List *pathkeys)
 		makeString(pstrdup(candidate->map->name)), makeInteger(candidate->target.item),
 		makeInteger(candidate->target.reach), makeInteger(batch),
 		makeFloat(psprintf("%.1f", rel->tuples)));
+	path->custom_private =
+		lappend(path->custom_private, makeInteger(stops_early(root) ? batch : 0));
 	cost_path(candidate, &path->path, &choice);
 	add_path(rel, &path->path);
 }
@@ -166,9 +178,9 @@ offer_join_paths(Candidate *candidate)
 		offer_path(candidate, all, NIL);
 }
 
-/* Nothing beats a unique key, and WHERE CURRENT OF needs its own kind of scan. */
+/* Nothing beats a key that names a few rows, and WHERE CURRENT OF needs its own kind of scan. */
 static bool
-names_one_row(PlannerInfo *root, RelOptInfo *rel)
+names_few_rows(PlannerInfo *root, RelOptInfo *rel)
 {
 	ListCell *cell;
 
@@ -177,7 +189,8 @@ names_one_row(PlannerInfo *root, RelOptInfo *rel)
 		if (IsA(lfirst_node(RestrictInfo, cell)->clause, CurrentOfExpr))
 			return true;
 	}
-	return relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
+	return relation_has_unique_index_for(root, rel, NIL, NIL, NIL) ||
+		   index_names_few_rows(root, rel);
 }
 
 /* Offer each way of scanning one map: by its own clauses, in a join, and in order. */
@@ -245,7 +258,7 @@ on_pathlist(PlannerInfo *root, RelOptInfo *rel, Index index, RangeTblEntry *entr
 		return;
 
 	table = table_open(entry->relid, NoLock);
-	foreach(cell, table->trigdesc != NULL && !names_one_row(root, rel)
+	foreach(cell, table->trigdesc != NULL && !names_few_rows(root, rel)
 					  ? distinct_maps(table)
 					  : NIL)
 	{

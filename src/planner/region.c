@@ -170,18 +170,19 @@ describe_shape(PlannerInfo *root, const MapKeys *keys, double margin, Region *re
 		return;
 	}
 	region->half_width =
-		statistics_shape_size(root, clause_column(keys->keys[KEY_SHAPE]));
+		statistics_column_size(root, clause_column(keys->keys[KEY_SHAPE]));
 	region->sized = region->half_width >= 0;
 	region->half_width += margin;
 }
 
 /*
- * The region of a search's keys.  The target is NULL for a call of a planemap_ function.
- * The shapes that hold a point are taken for those whose middles are near it.
+ * The region of a search's keys.  The first of the heaps' Maps, if there are any,
+ * tells the size of a row.  The shapes that hold a point are taken for those near it.
  */
 Region
-region_describe(PlannerInfo *root, const Target *target, const MapKeys *keys)
+region_describe(PlannerInfo *root, const MapKeys *keys, List *heaps)
 {
+	const Map *heap = heaps != NIL ? linitial(heaps) : NULL;
 	Region region = {.sized = true, .placed = true, .half_width = INFINITY, .scale = 1};
 	Datum  value;
 	double radius;
@@ -212,12 +213,12 @@ region_describe(PlannerInfo *root, const Target *target, const MapKeys *keys)
 		return region;
 
 	if (keys->reach != REACH_NONE)
-		radius += statistics_reach(root, target_column(target, target->reach));
+		radius += fmax(statistics_map_size(heap, COLUMN_REACH), 0);
 	if (!(radius >= 0))
 		region.empty = true;
 	else if (keys_find_shapes(keys))
 	{
-		double size = statistics_shape_size(root, target_column(target, target->item));
+		double size = statistics_map_size(heap, COLUMN_ITEM);
 
 		region.sized = size >= 0;
 		describe_sphere(root, keys, radius + Max(size, 0), &region);
@@ -286,13 +287,13 @@ region_rows(const Region *region, List *heaps, double *total)
 
 /* How far an ordered scan's point is from a search's region.  0 if that is unknown. */
 double
-region_gap(const Target *target, const MapKeys *keys, Node *point)
+region_gap(PlannerInfo *root, const MapKeys *keys, Node *point)
 {
-	Region region = region_describe(target->root, target, keys);
+	Region region = region_describe(root, keys, NIL);
 	Datum  value;
 
 	if (region.empty || !region.sized || !region.placed ||
-		!key_value(target->root, point, &region, &value))
+		!key_value(root, point, &region, &value))
 		return 0;
 	return geom_box_distance(&region.box, DatumGetPlaneItem(value)->pos);
 }

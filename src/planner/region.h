@@ -20,10 +20,9 @@ typedef struct Region
 	double	scale; /* the rows that match, for each that is counted */
 } Region;
 
-extern Region region_describe(PlannerInfo *root, const Target *target,
-							  const MapKeys *keys);
+extern Region region_describe(PlannerInfo *root, const MapKeys *keys, List *heaps);
 extern double region_rows(const Region *region, List *heaps, double *total);
-extern double region_gap(const Target *target, const MapKeys *keys, Node *point);
+extern double region_gap(PlannerInfo *root, const MapKeys *keys, Node *point);
 extern double region_count_planes(PlannerInfo *root, const MapKeys *keys);
 
 #endif /* PLANETREE_REGION_H */

@@ -10,11 +10,16 @@
  * know.  So the scan may give that up early.  The rest then includes the remainder of
  * the plane, and is sorted.  That is why the qual is tested here and not by ExecScan():
  * only the rows that pass need sorting.
+ *
+ * Nor does the planner always know the keys.  So a search that turns out to cover much of
+ * the table is not made, and the table is read instead.
  */
 #include "postgres.h"
 
+#include "common/hashfn.h"
 #include "executor/executor.h"
 #include "miscadmin.h"
+#include "optimizer/cost.h"
 #include "utils/float.h"
 
 #include "planner/row_source.h"
@@ -22,13 +27,19 @@
 #include "types/motion.h"
 
 /* A row in order of distance costs as much as this many in a reading of the table. */
-#define ORDERED_ROW_COST 6
+#define ORDERED_ROW_COST 10
 
 /* The share of the cost of reading the table that a scan may spend on spreading in vain. */
 #define PATIENCE 0.08
 
 /* So few rows cost too little to matter. */
 #define MIN_PATIENCE_ROWS 64
+
+/* Reading the table beats searches whose bounding boxes hold this share of it. */
+#define WIDE_SHARE 0.4
+
+/* After a run that found less than this share, the next is taken to be narrow too. */
+#define NARROW_SHARE 0.05
 
 static inline int
 compare_ranks(const RankedRow *a, const RankedRow *b)
@@ -125,12 +136,47 @@ may_match_on(const MapQuery *query, const PlaneName *plane)
 	return query->plane == NULL || plane_name_equal(query->plane, plane);
 }
 
+/* Would reading the table be quicker than searching, in no order? */
+static bool
+searching_is_a_loss(const RowSource *source)
+{
+	Map			 *map = unconstify(Map *, source->cursor.access.map);
+	double		  hits = 0;
+	StoreEstimate estimate = {0};
+
+	if (source->was_narrow || !enable_seqscan || map == NULL ||
+		source->table_rows < MIN_PATIENCE_ROWS ||
+		store_status(&map->source) != STORE_READY)
+		return false;
+	for (int i = 0; i < source->set.count; i++)
+	{
+		const MapQuery *query = &source->set.queries[i];
+		GeomBox			box;
+
+		/* A long segment fills little of its box. */
+		if (query_traits(query).region == REGION_CAPSULE &&
+			geom_distance(query->a, query->b) > 2 * query->radius)
+			continue;
+		CHECK_FOR_INTERRUPTS();
+		query_bounds(query, 0, &box);
+		if (!store_estimate(&map->source, query->plane, &box, 0, &estimate))
+			return false;
+		hits += estimate.inside;
+	}
+
+	/* Under a limit, a reading would end after about limit * entries / hits rows. */
+	return hits > MIN_PATIENCE_ROWS &&
+		   (hits > WIDE_SHARE * estimate.entries ||
+			(source->limit > 0 &&
+			 hits * hits > ORDERED_ROW_COST * source->limit * estimate.entries));
+}
+
 /* Start on the rows of the queries, in no order. */
 static void
 start_queries(RowSource *source, SourceStep step)
 {
 	source->step = step;
-	if (source->set.everything)
+	if (source->set.everything || searching_is_a_loss(source))
 		cursor_start_all_rows(&source->cursor);
 	else if (source->set.count > 0)
 		cursor_start_union(&source->cursor, source->set.queries, source->set.count);
@@ -169,6 +215,10 @@ source_start(RowSource *source, const QuerySet *set, const PlaneItem *point,
 {
 	MapQuery nearest;
 
+	source->was_narrow =
+		source->context != NULL && source->step == STEP_UNORDERED &&
+		!source->cursor.reading_table &&
+		(double) source->cursor.batch.count < NARROW_SHARE * source->table_rows;
 	source->context = CurrentMemoryContext;
 	source->set = *set;
 	if (point == NULL)
@@ -205,8 +255,8 @@ source_start(RowSource *source, const QuerySet *set, const PlaneItem *point,
 }
 
 /*
- * Before each further batch: is the scan about to use up its patience, and, at the rate
- * at which rows have passed, would spreading on cost more than reading the table?
+ * Before each further batch: is the scan about to use up its patience, and, at a
+ * cautious guess of the rate at which rows pass, would spreading on cost more than reading the table?
  */
 static bool
 spreading_is_a_loss(const RowSource *source)
@@ -219,7 +269,15 @@ spreading_is_a_loss(const RowSource *source)
 		   source->fetched > 0 && cursor->whole_heap == NULL &&
 		   source->fetched + (double) cursor->query.k >
 			   Max(PATIENCE * budget, MIN_PATIENCE_ROWS) &&
-		   source->fetched * wanted > budget * source->passed;
+		   source->fetched * wanted > budget * (source->passed - sqrt(source->passed));
+}
+
+static inline uint32
+filter_bit(const TupleTableSlot *slot)
+{
+	return murmurhash32(ItemPointerGetBlockNumber(&slot->tts_tid) << 9 ^
+						ItemPointerGetOffsetNumber(&slot->tts_tid)) %
+		   FETCHED_FILTER_BITS;
 }
 
 static bool
@@ -237,6 +295,7 @@ next_nearest(RowSource *source, TupleTableSlot *slot)
 		source->last = (RankedRow){cursor->batch.hits[cursor->next_hit - 1].distance,
 								   slot->tts_tid};
 		source->fetched++;
+		source->fetched_filter[filter_bit(slot) / 8] |= 1 << filter_bit(slot) % 8;
 		if (source_test_row(source, slot))
 		{
 			source->passed++;
@@ -270,20 +329,32 @@ defer_row(RowSource *source, RankedRow row)
 #define ST_DEFINE
 #include "lib/sort_template.h"
 
+/* Has STEP_NEAREST dealt with this row?  The filter saves ranking most that it has not. */
+static inline bool
+was_fetched(const RowSource *source, TupleTableSlot *slot)
+{
+	uint32	  bit = filter_bit(slot);
+	RankedRow row;
+
+	if (!(source->fetched_filter[bit / 8] & 1 << bit % 8))
+		return false;
+	row = rank_row(source, slot);
+	ResetExprContext(source->node->ps_ExprContext);
+	return row.distance < INFINITY &&
+		   (source->plane_done || compare_ranks(&row, &source->last) <= 0);
+}
+
 /* A row on another plane need not wait if the point's plane is done. */
 static bool
 next_of_rest(RowSource *source, TupleTableSlot *slot)
 {
 	while (cursor_next_row(&source->cursor, slot))
 	{
-		RankedRow row = rank_row(source, slot);
+		RankedRow row;
 
-		ResetExprContext(source->node->ps_ExprContext);
-		if (row.distance < INFINITY &&
-			(source->plane_done || compare_ranks(&row, &source->last) <= 0))
+		if (was_fetched(source, slot) || !source_test_row(source, slot))
 			continue;
-		if (!source_test_row(source, slot))
-			continue;
+		row = rank_row(source, slot);
 		if (row.distance == INFINITY && source->plane_done)
 			return true;
 		defer_row(source, row);

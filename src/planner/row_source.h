@@ -11,6 +11,8 @@
 #include "planner/form.h"
 #include "types/item.h"
 
+#define FETCHED_FILTER_BITS 16384
+
 typedef enum SourceStep
 {
 	STEP_UNORDERED, /* the rows of the queries, as they come */
@@ -35,7 +37,13 @@ typedef struct RowSource
 	ExprState *qual;
 	bool	   moves;		/* the order is by the positions of motions */
 	int		   first_batch; /* about how many ordered rows are wanted */
+	int		   limit;		/* how many unordered rows are, or 0 for all */
 	double	   table_rows;
+
+	bool was_narrow; /* the last run found a small part of the table */
+
+	/* A Bloom filter of the TIDs that STEP_NEAREST has fetched.  Old bits do no harm. */
+	uint8 fetched_filter[FETCHED_FILTER_BITS / 8];
 
 	/* One run */
 	MemoryContext context;

@@ -32,7 +32,7 @@ typedef struct KnownShare
 Target
 target_of(PlannerInfo *root, Index relid, const Map *map)
 {
-	return (Target){root, relid, map->source.layout.attnums[COLUMN_ITEM],
+	return (Target){root, relid, map->name, map->source.layout.attnums[COLUMN_ITEM],
 					map->source.layout.attnums[COLUMN_REACH]};
 }
 
@@ -86,7 +86,7 @@ append_heaps(List *heaps, PlannerInfo *root, Index varno, const char *name)
 
 /* Privileges and policies are those of the table that the query names. */
 static bool
-may_see_all_rows(PlannerInfo *root, Index varno, const char *name)
+may_see_all_rows(PlannerInfo *root, Index varno, const char *name, unsigned fields)
 {
 	Relation   rel;
 	const Map *map;
@@ -100,8 +100,8 @@ may_see_all_rows(PlannerInfo *root, Index varno, const char *name)
 
 	rel = table_open(planner_rt_fetch(varno, root)->relid, NoLock);
 	map = catalog_find(rel, name);
-	permitted =
-		map != NULL && access_permitted(rel, map, 0) && !access_has_row_security(rel);
+	permitted = map != NULL && access_permitted(rel, map, fields) &&
+				!access_has_row_security(rel);
 	table_close(rel, NoLock);
 	return permitted;
 }
@@ -126,17 +126,18 @@ make_estimate(const Target *target, const MapKeys *keys)
 {
 	PlannerInfo *root = target->root;
 	Relation	 rel = table_open(planner_rt_fetch(target->relid, root)->relid, NoLock);
-	Map			*map = map_on_column(rel, target->item);
+	Map			*map = catalog_find(rel, target->map);
 	double		 rows = -1;
 	double		 total = 0;
 	Selectivity	 share;
 
-	if (map != NULL && may_see_all_rows(root, target->relid, map->name))
+	if (map != NULL && may_see_all_rows(root, target->relid, map->name,
+										keys->reach != REACH_NONE ? ENTRY_REACH : 0))
 	{
-		Region region = region_describe(root, target, keys);
+		List  *heaps = append_heaps(NIL, root, target->relid, map->name);
+		Region region = region_describe(root, keys, heaps);
 
-		rows = region_rows(&region, append_heaps(NIL, root, target->relid, map->name),
-						   &total);
+		rows = region_rows(&region, heaps, &total);
 	}
 	table_close(rel, NoLock);
 	if (rows >= 0)
@@ -159,6 +160,16 @@ same_keys(const MapKeys *a, const MapKeys *b)
 	return same;
 }
 
+/* Spare estimate_selectivity() the work for these keys. */
+void
+remember_estimate(Target *target, const MapKeys *keys, Selectivity share)
+{
+	KnownShare *estimate = palloc(sizeof(KnownShare));
+
+	*estimate = (KnownShare){*keys, share};
+	target->estimates = lappend(target->estimates, estimate);
+}
+
 /*
  * The share of a tracked table's rows that the keys match.  For a plane test alone, -1
  * if that is unknown.
@@ -169,20 +180,20 @@ same_keys(const MapKeys *a, const MapKeys *b)
 Selectivity
 estimate_selectivity(Target *target, const MapKeys *keys)
 {
-	KnownShare *estimate;
+	Selectivity share;
 	ListCell   *cell;
 
 	for_each_from(cell, target->estimates,
 				  Max(list_length(target->estimates) - REMEMBERED_ESTIMATES, 0))
 	{
-		estimate = lfirst(cell);
+		const KnownShare *estimate = lfirst(cell);
+
 		if (same_keys(&estimate->keys, keys))
 			return estimate->share;
 	}
-	estimate = palloc(sizeof(KnownShare));
-	*estimate = (KnownShare){*keys, make_estimate(target, keys)};
-	target->estimates = lappend(target->estimates, estimate);
-	return estimate->share;
+	share = make_estimate(target, keys);
+	remember_estimate(target, keys, share);
+	return share;
 }
 
 /* The same, with the planner's own opinion of a plane test that we cannot judge. */

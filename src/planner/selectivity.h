@@ -18,6 +18,7 @@ extern Map		  *map_on_column(Relation rel, AttrNumber item);
 extern Target	   target_of(PlannerInfo *root, Index relid, const Map *map);
 extern Selectivity default_selectivity(PlannerInfo *root, const MapKeys *keys);
 extern Selectivity estimate_selectivity(Target *target, const MapKeys *keys);
+extern void remember_estimate(Target *target, const MapKeys *keys, Selectivity share);
 extern Selectivity estimate_search(Target *target, const MapKeys *keys);
 
 #endif /* PLANETREE_SELECTIVITY_H */

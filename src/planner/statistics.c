@@ -7,8 +7,6 @@
 #include "access/htup_details.h"
 #include "catalog/pg_class.h"
 #include "catalog/pg_statistic.h"
-#include "nodes/makefuncs.h"
-#include "parser/parsetree.h"
 #include "utils/lsyscache.h"
 #include "utils/selfuncs.h"
 #include "utils/syscache.h"
@@ -99,6 +97,15 @@ share_in_region(const Region *region, unsigned figure, HeapTuple statistics)
 	return share;
 }
 
+/* The statistics of one of a heap's columns, to be released; or NULL. */
+static HeapTuple
+find_statistics(const Map *map, ColumnRole role)
+{
+	return SearchSysCache3(
+		STATRELATTINH, ObjectIdGetDatum(map->source.fingerprint.relid),
+		Int16GetDatum(map->source.layout.attnums[role]), BoolGetDatum(false));
+}
+
 /* As store_estimate(), for a heap with no trees.  A small region counts as empty. */
 StoreEstimate
 statistics_estimate(const Region *region, const Map *map)
@@ -112,9 +119,7 @@ statistics_estimate(const Region *region, const Map *map)
 	estimate.entries = Max(((Form_pg_class) GETSTRUCT(tuple))->reltuples, 0);
 	ReleaseSysCache(tuple);
 
-	tuple = SearchSysCache3(STATRELATTINH, relid,
-							Int16GetDatum(map->source.layout.attnums[COLUMN_ITEM]),
-							BoolGetDatum(false));
+	tuple = find_statistics(map, COLUMN_ITEM);
 	if (HeapTupleIsValid(tuple))
 	{
 		if (region->placed)
@@ -126,16 +131,6 @@ statistics_estimate(const Region *region, const Map *map)
 	return estimate;
 }
 
-/* A column of the target's table, as an expression. */
-Var *
-target_column(const Target *target, AttrNumber attnum)
-{
-	Oid relid = planner_rt_fetch(target->relid, target->root)->relid;
-
-	return makeVar((int) target->relid, attnum, get_atttype(relid, attnum), -1,
-				   InvalidOid, 0);
-}
-
 static int
 compare_doubles(const void *a, const void *b)
 {
@@ -143,68 +138,76 @@ compare_doubles(const void *a, const void *b)
 		   (*(const double *) a < *(const double *) b);
 }
 
-/*
- * The median of a measure, over a few of a column's values.  One zone as large as the
- * world would spoil a mean.  -1 if there are no statistics that the user may read.
- */
+/* A reach, or half the width of a shape as seen from above. */
 static double
-typical_measure(PlannerInfo *root, Var *column,
-				double (*measure)(Datum value, Oid type))
-{
-	VariableStatData variable;
-	AttStatsSlot	 slot;
-	double			 sample[TYPICAL_SAMPLE];
-	int				 count = 0;
-
-	if (column == NULL)
-		return -1;
-	examine_variable(root, (Node *) column, 0, &variable);
-	if (HeapTupleIsValid(variable.statsTuple) && variable.acl_ok &&
-		(get_attstatsslot(&slot, variable.statsTuple, STATISTIC_KIND_HISTOGRAM,
-						  InvalidOid, ATTSTATSSLOT_VALUES) ||
-		 get_attstatsslot(&slot, variable.statsTuple, STATISTIC_KIND_MCV, InvalidOid,
-						  ATTSTATSSLOT_VALUES)))
-	{
-		Oid type = getBaseType(slot.valuetype);
-
-		count = Min(slot.nvalues, TYPICAL_SAMPLE);
-		for (int i = 0; i < count; i++)
-			sample[i] =
-				measure(slot.values[(2 * i + 1) * slot.nvalues / (2 * count)], type);
-		free_attstatsslot(&slot);
-	}
-	ReleaseVariableStats(variable);
-	qsort(sample, count, sizeof(double), compare_doubles);
-	return count > 0 ? sample[(count - 1) / 2] : -1;
-}
-
-static double
-measure_shape(Datum value, Oid type)
+size_of(Datum value, Oid type)
 {
 	GeomBox box;
 
 	if (type != extension_get()->item_types.shape)
-		return -1;
+		return greater(row_number(value, type), 0);
 	box = shape_bounds(shape_view(DatumGetPlaneShape(value)));
 	return sqrt(box.hi[0] - box.lo[0]) * sqrt(box.hi[1] - box.lo[1]) / 2;
 }
 
-/* Half the width, from above, of a typical shape of a column, which may be NULL; or -1. */
-double
-statistics_shape_size(PlannerInfo *root, Var *column)
-{
-	return typical_measure(root, column, measure_shape);
-}
-
+/*
+ * The median size of a few of a column's values.  One zone as large as the
+ * world would spoil a mean.  -1 if the statistics have no values.
+ */
 static double
-measure_reach(Datum value, Oid type)
+typical_size(HeapTuple statistics)
 {
-	return greater(row_number(value, type), 0);
+	AttStatsSlot slot;
+	double		 sample[TYPICAL_SAMPLE];
+	int			 count;
+	Oid			 type;
+
+	if (!get_attstatsslot(&slot, statistics, STATISTIC_KIND_HISTOGRAM, InvalidOid,
+						  ATTSTATSSLOT_VALUES) &&
+		!get_attstatsslot(&slot, statistics, STATISTIC_KIND_MCV, InvalidOid,
+						  ATTSTATSSLOT_VALUES))
+		return -1;
+	type = getBaseType(slot.valuetype);
+	count = Min(slot.nvalues, TYPICAL_SAMPLE);
+	for (int i = 0; i < count; i++)
+		sample[i] =
+			size_of(slot.values[(2 * i + 1) * slot.nvalues / (2 * count)], type);
+	free_attstatsslot(&slot);
+	qsort(sample, count, sizeof(double), compare_doubles);
+	return count > 0 ? sample[(count - 1) / 2] : -1;
 }
 
-/* A typical value of a map's reach column, or 0 if that is unknown. */
+/*
+ * Half the width of a typical shape in a column of the query, which may be NULL.  -1 if
+ * there are no statistics that the user may read.
+ */
 double
-statistics_reach(PlannerInfo *root, Var *column)
+statistics_column_size(PlannerInfo *root, Var *column)
 {
-	return greater(typical_measure(root, column, measure_reach), 0);
+	VariableStatData variable;
+	double			 size = -1;
+
+	if (column == NULL)
+		return -1;
+	examine_variable(root, (Node *) column, 0, &variable);
+	if (HeapTupleIsValid(variable.statsTuple) && variable.acl_ok)
+		size = typical_size(variable.statsTuple);
+	ReleaseVariableStats(variable);
+	return size;
+}
+
+/* The same for a heap's column of shapes, or its reach.  The caller checks privileges. */
+double
+statistics_map_size(const Map *map, ColumnRole role)
+{
+	HeapTuple tuple = map != NULL ? find_statistics(map, role) : NULL;
+	double	  size;
+
+	Assert(map == NULL || role == COLUMN_REACH ||
+		   map->source.layout.figure == ENTRY_SHAPE);
+	if (!HeapTupleIsValid(tuple))
+		return -1;
+	size = typical_size(tuple);
+	ReleaseSysCache(tuple);
+	return size;
 }

@@ -7,9 +7,8 @@
 
 #include "planner/region.h"
 
-extern Var			*target_column(const Target *target, AttrNumber attnum);
 extern StoreEstimate statistics_estimate(const Region *region, const Map *map);
-extern double		 statistics_shape_size(PlannerInfo *root, Var *column);
-extern double		 statistics_reach(PlannerInfo *root, Var *column);
+extern double		 statistics_column_size(PlannerInfo *root, Var *column);
+extern double		 statistics_map_size(const Map *map, ColumnRole role);
 
 #endif /* PLANETREE_STATISTICS_H */

@@ -14,12 +14,13 @@
 #include "utils/lsyscache.h"
 
 #include "map/extension.h"
+#include "planner/few_rows.h"
 #include "planner/index_condition.h"
 #include "planner/reach.h"
 #include "planner/selectivity.h"
 
 /*
- * Does this argument come from a column with a map?  If so, fill in the target.  With a
+ * Does this argument come from a column whose map is worth asking?  If so, fill in the target.  With a
  * relid, only a column of that relation counts.
  */
 static bool
@@ -38,6 +39,9 @@ find_target(PlannerInfo *root, Node *row, int relid, Target *target)
 		return false;
 	rel = table_open(entry->relid, NoLock);
 	map = map_on_column(rel, column->varattno);
+	if (map != NULL &&
+		index_names_few_rows(root, root->simple_rel_array[column->varno]))
+		map = NULL;
 	if (map != NULL)
 		*target = target_of(root, column->varno, map);
 	table_close(rel, NoLock);

@@ -12,16 +12,25 @@ use World    qw(start_server);
 
 my $ROWS   = 6000;
 my $SIDE   = 200;
-my $ROUNDS = 4;
+my $ROUNDS = $ENV{PLANETREE_ROUNDS} // 4;
 my @PLANES = qw(w w cave den void);
 my @TABLES = qw(mob part indexed);
 my @LEVELS = ('READ COMMITTED', 'REPEATABLE READ', 'SERIALIZABLE');
+
+# Still rows, legs with a jump, and loops; and reaches that are NULL or negative.
+my $DERIVED = q{
+	m planemotion GENERATED ALWAYS AS (planemotion_through(
+	    CASE WHEN pos IS NOT NULL THEN ARRAY[pos, planeitem_move(pos, n % 9, n % 5 * 2), planeitem_move(pos, 0, n % 4)] END,
+	    ARRAY[0, 4 * (n % 3), 8], n % 2 = 0)) STORED,
+	body real GENERATED ALWAYS AS (nullif((n + hp) % 9, 8) * 0.7 - 1) STORED,
+	zone planeshape GENERATED ALWAYS AS (planeshape_box(pos, n % 6, 2, 1, n % 4 * 30)) STORED};
 
 srand($ENV{PLANETREE_SEED} // 1);
 
 my $node = start_server('planner_random', "jit = off\nrandom_page_cost = 1.1\nlock_timeout = 60s");
 
-# Every table has the same rows at every commit.  "copy" has no map, and "indexed" has
+# Every table has the same rows at every commit.  A row's motion, reach and zone follow from
+# its other columns.  "copy" has no map, and "indexed" has
 # the on-disk index instead.  Whole coordinates make ties and boundary cases common.
 $node->safe_psql(
 	'postgres', qq{
@@ -34,23 +43,28 @@ $node->safe_psql(
 	                      WHEN draw(n, salt, 100) = 1 THEN 'den' END,
 	                 draw(n, salt + 1, $SIDE), draw(n, salt + 2, $SIDE), draw(n, salt + 3, 3));
 
-	CREATE TABLE copy (key uuid PRIMARY KEY, n int, hp int, pos planeitem);
+	CREATE TABLE copy (key uuid PRIMARY KEY, n int, hp int, pos planeitem, $DERIVED);
 	INSERT INTO copy SELECT md5(n::text)::uuid, n, 0, place(n, 0) FROM generate_series(1, $ROWS) n;
 	CREATE TABLE mob (LIKE copy INCLUDING ALL);
 	CREATE TABLE indexed (LIKE copy INCLUDING ALL);
 	CREATE INDEX ON indexed USING gist (pos);
 	CREATE TABLE part (LIKE copy INCLUDING ALL) PARTITION BY HASH (key);
 	CREATE TABLE part0 PARTITION OF part FOR VALUES WITH (MODULUS 2, REMAINDER 0);
-	CREATE TABLE part1 (pos planeitem, hp int, n int, key uuid NOT NULL);
+	CREATE TABLE part1 (pos planeitem, hp int, n int, key uuid NOT NULL, $DERIVED);
 	ALTER TABLE part ATTACH PARTITION part1 FOR VALUES WITH (MODULUS 2, REMAINDER 1);
-	SELECT planemap_track('mob', 'pos', 'mob'), planemap_track('part', 'pos', 'part');
+	SELECT planemap_define(t::regclass, c, t || '_' || c, reach => 'body')
+	  FROM unnest('{mob,part}'::text[]) t, unnest('{pos,m,zone}'::name[]) c;
 	CREATE TABLE probe AS SELECT n, place(n, 9) AS at FROM generate_series(1, 8) n;
 	CREATE ROLE player;}
 	  . on_all(
 		q{
 	ALTER TABLE $t ENABLE ROW LEVEL SECURITY;
 	CREATE POLICY some_rows ON $t USING ((n + hp) % 3 > 0) WITH CHECK (true);}
-	  ) . join('', map { "INSERT INTO $_ TABLE copy;" } @TABLES) . q{
+	  )
+	  . join(
+		'', map { "INSERT INTO $_ (key, n, hp, pos) SELECT key, n, hp, pos FROM copy;" } @TABLES
+	  )
+	  . q{
 	GRANT ALL ON ALL TABLES IN SCHEMA public TO player;
 	ANALYZE;
 
@@ -114,6 +128,8 @@ my @QUERIES = (
 	'SELECT p.n, t.* FROM probe p LEFT JOIN $t t ON planeitem_within(t.pos, p.at, $2)',
 	'SELECT n FROM probe WHERE NOT EXISTS (SELECT FROM $t WHERE planeitem_within(pos, at, $2 / 4))',
 	'SELECT n, d FROM probe, LATERAL (SELECT pos <-> at AS d FROM $t ORDER BY 1 LIMIT $5) s',
+	'SELECT p.n, t.n FROM probe p JOIN $t t ON planemotion_at(t.m, p.n) <-> p.at < $2 + body',
+	'SELECT p.n, t.n FROM probe p JOIN $t t ON planeshape_contains(t.zone, p.at, $2)',
 	'SELECT a.n, b.n FROM $t a JOIN $t b ON planeitem_within(a.pos, b.pos, 3)'
 	  . ' WHERE planeitem_within(a.pos, $1, $2 / 3)'
 );
@@ -144,7 +160,7 @@ sub random_writes
 			qq{
 			UPDATE \$t SET pos = place(n, $salt), hp = hp + 1 WHERE key = ANY ($keys);
 			DELETE FROM \$t WHERE key = ANY ($keys) AND n % 10 = 0;
-			INSERT INTO \$t SELECT md5(n::text)::uuid, n, 0, place(n, 0)
+			INSERT INTO \$t (key, n, hp, pos) SELECT md5(n::text)::uuid, n, 0, place(n, 0)
 			  FROM generate_series($last_n - 3, $last_n) n;}
 		) . pick('COMMIT;', 'COMMIT;', 'ROLLBACK;');
 	}
@@ -215,6 +231,101 @@ for my $setting (sort keys %seen)
 is($node->safe_psql('postgres', "SELECT count(*) > 50 FROM copy WHERE n > $ROWS"),
 	't', 'the other session wrote');
 
+# Random clauses, on items and on motions, joined by AND and OR.  The parameters are as
+# above, and then two times.
+my @RADII = ('$2', '$2', '$2 + body', 'body + $2::real', '$2 + coalesce(body, 2) - 1', '3 + body');
+my @CLAUSES = (
+	'planeitem_within($p, $c, $r)',
+	'$p <-> $c < $r',
+	'$p <-> $c <= $r',
+	'$r > $c <-> $p',
+	'$r >= $p <-> $c',
+	'$p <@ $3',
+	'planeitem_contact($p, $c, planeitem_move($c, 40, -30), $r) IS NOT NULL',
+	'planeshape_contains(planeshape_cone($c, planeitem_move($c, 20, 9), 50), $p, $r)',
+	'planeshape_distance(planeshape_cylinder($c, 4), $p) < $r',
+	'planeitem_plane($p) IN ($$den$$, $$void$$)',
+	'$p <@ $3 AND planeitem_plane($p) = ANY (ARRAY[$4, $$cave$$])'
+);
+my @ZONE_CLAUSES = ('planeshape_contains(zone, $c, $2)', 'planeshape_distance(zone, $c) <= $2');
+
+sub random_clause
+{
+	my ($column, $depth) = @_;
+
+	if ($depth > 0 && rand() < 0.5)
+	{
+		my @arms = map { random_clause($column, $depth - 1) } 1 .. 2;
+		return '(' . join(pick(') OR (', ') OR (', ') AND ('), @arms) . ')';
+	}
+	my %part = (p => random_position($column), c => pick('$1', '$6'), r => pick(@RADII));
+	return pick($column eq 'zone' ? @ZONE_CLAUSES : @CLAUSES) =~ s/\$([pcr])\b/$part{$1}/gr;
+}
+
+sub random_position
+{
+	my ($column) = @_;
+	return $column eq 'pos' ? 'pos' : 'planemotion_at(m, ' . pick('$7', '$7', '$8') . ')';
+}
+
+# Now and then a value is one that the trees cannot use.
+sub random_number
+{
+	my ($most) = @_;
+	return rand() < 0.08 ? pick(qw(NULL 'NaN' 'Infinity' '-Infinity' -2)) : int(rand 2 * $most) / 2;
+}
+
+$script = 'SET enable_seqscan = off; SET enable_indexscan = off; SET enable_bitmapscan = off;';
+for my $i (1 .. 30 * $ROUNDS)
+{
+	my $column  = pick(qw(pos pos m m m zone));
+	my $query   = 'SELECT n FROM $t WHERE ' . random_clause($column, 2);
+	my $ordered = $column ne 'zone' && rand() < 0.4;
+
+	if ($ordered)
+	{
+		my $distance = random_position($column) . ' <-> $1';
+		$query = ($query =~ s/^SELECT n/SELECT $distance/r) . ' ORDER BY 1 LIMIT $5';
+	}
+	my ($got, $wanted) =
+	  map {
+		'ARRAY(SELECT * FROM (' . on_table($query, $_) . ') q' . ($ordered ? ')' : ' ORDER BY 1)')
+	  } pick(qw(mob part)), 'copy';
+	my @values = (split(/, /, random_arguments()), random_number(20), random_number(20));
+
+	# A contact refuses a NaN, and a constant NULL leaves nothing to scan.
+	$values[1] = random_number(12);
+	$values[1] = 3 if $values[1] eq "'NaN'" && $query =~ /contact/;
+	my $mode = grep({ $_ eq 'NULL' } @values) ? 'generic' : pick(qw(generic custom));
+	my $call = "EXECUTE q$i(" . join(', ', @values) . ')';
+
+	$script .=
+		"SET ROLE "
+	  . pick(qw(NONE NONE player))
+	  . "; SET plan_cache_mode = force_${mode}_plan;"
+	  . 'SET enable_sort = '
+	  . pick(qw(on off)) . ';'
+	  . "PREPARE q$i (planeitem, float8, planebox, text, int, planeitem, float8, float8) AS"
+	  . " SELECT got = wanted, cardinality(got) FROM (SELECT $got, $wanted OFFSET 0) v (got, wanted);"
+	  . "SELECT \$q\$$query: $call\$q\$, path_of(\$q\$$call\$q\$); $call;\n";
+}
+
+my $fallbacks         = 'SELECT sum(fallback_scans) FROM planemaps';
+my $earlier_fallbacks = $node->safe_psql('postgres', $fallbacks);
+my (@wrong, @unmapped, $with_rows);
+
+@lines = run_script($script);
+while (my ($about, $result) = splice @lines, 0, 2)
+{
+	push @wrong,    $about->[0] if $result->[0] ne 't';
+	push @unmapped, $about->[0] if $about->[1] ne 'map';
+	$with_rows += $result->[1] > 0;
+}
+is_deeply(\@wrong,    [], "random clauses give the copy's rows");
+is_deeply(\@unmapped, [], 'each uses a map');
+is($node->safe_psql('postgres', $fallbacks), $earlier_fallbacks, 'with its shared trees');
+cmp_ok($with_rows, '>', 15 * $ROUNDS, 'most find rows');
+
 # Rechecks.  Once a statement has its snapshot, and before it scans, the other session
 # commits changes to the rows around the shape: some leave it, some enter, some go.
 my @WRITES = (
@@ -223,6 +334,8 @@ my @WRITES = (
 	  . ' WHERE $race AND planeitem_within(pos, at, 12) RETURNING n, hp, pos',
 	'DELETE FROM $t WHERE $race AND $shape RETURNING n, hp, pos',
 	'SELECT n, hp, pos FROM $t WHERE $race AND $shape FOR UPDATE',
+	'SELECT n, hp, pos FROM $t WHERE $race AND $moving FOR UPDATE',
+	'UPDATE $t SET hp = hp + 3 WHERE $race AND $moving RETURNING n, hp, pos',
 	'SELECT b.n, b.hp, b.pos FROM $t a JOIN $t b ON planeitem_within(b.pos, a.pos, 4)'
 	  . ' WHERE $race AND planeitem_within(a.pos, $at, 9) FOR UPDATE OF b',
 	'MERGE INTO $t USING (SELECT $at::planeitem AS at WHERE $race OFFSET 0) p'
@@ -242,13 +355,17 @@ for my $role (qw(NONE player) x 2)
 		my %part = (at => "'w($x,$y,1)'");
 		my $near = "planeitem_within(pos, $part{at}, 16)";
 
-		$part{shape} = pick("planeitem_within(pos, $part{at}, 12)", "pos <@ $box");
-		$part{race}  = qq{(SELECT race(\$w\$
+		$part{shape}  = pick("planeitem_within(pos, $part{at}, 12)", "pos <@ $box");
+		$part{moving} = pick(
+			"planemotion_at(m, 3) <-> $part{at} < 9 + body",
+			"(planemotion_at(m, 5) <@ $box OR planeitem_within(planemotion_at(m, 1), $part{at}, 9))"
+		);
+		$part{race} = qq{(SELECT race(\$w\$
 			DELETE FROM \$t WHERE $near AND draw(n, $salt, 10) = 0;
 			UPDATE \$t SET hp = hp + n % 2, pos = planeitem_move(pos, draw(n, $salt, 13) - 6, 0)
 			 WHERE $near AND draw(n, $salt, 10) < 7\$w\$))};
 
-		my $statement = $write =~ s/\$(at|shape|race)\b/$part{$1}/gr;
+		my $statement = $write =~ s/\$(at|shape|moving|race)\b/$part{$1}/gr;
 		$statement = "WITH done AS ($statement) $digest done" if $write !~ /^MERGE/;
 		push @cases, [ $write, $role ];
 		$script .= on_all(
@@ -275,7 +392,7 @@ for my $case (@cases)
 	}
 	is_deeply(
 		[ @paths, @results, $results[0] !~ /^0/ ],
-		[ qw(table map map index), ($results[0]) x @results, 1 ],
+		[ qw(table map map), $write =~ /moving/ ? 'table' : 'index', ($results[0]) x @results, 1 ],
 		"role $role: $write"
 	);
 }
