@@ -69,6 +69,38 @@ arena_objects_stay_apart(void)
 	world_destroy(world);
 }
 
+/* Long motions do not take a chunk number each, once those are getting scarce. */
+static void
+large_objects_come_to_share_chunks(void)
+{
+	static const size_t sizes[] = {17000, 100000, 200000,
+								   MOTION_MAX_POINTS * sizeof(Waypoint) + 128};
+	static ArenaRef		refs[ARENA_MANY_CHUNKS + 120];
+	ArenaState			state = {0};
+	Arena				arena = {.state = &state, .host = &world_host};
+
+	for (unsigned i = 0; i < ARENA_MANY_CHUNKS; i++)
+		refs[i] = arena_alloc(&arena, sizes[0]);
+	CHECK(state.nchunks == ARENA_MANY_CHUNKS);
+	for (unsigned i = ARENA_MANY_CHUNKS; i < COUNT_OF(refs); i++)
+	{
+		size_t size = sizes[i % COUNT_OF(sizes)];
+
+		refs[i] = arena_alloc(&arena, size);
+		CHECK(arena_holds(&arena, refs[i], size));
+		memset(arena_at(&arena, refs[i]), 0xff, size);
+	}
+	CHECK(state.nchunks <= ARENA_MANY_CHUNKS + 40);
+
+	for (unsigned i = 0; i < COUNT_OF(refs); i++)
+	{
+		CHECK(!arena_is_stray(&arena, refs[i]));
+		arena_free(&arena, refs[i]);
+	}
+	CHECK(state.nchunks == 0 && state.reserved_bytes == 0);
+	arena_detach(&arena);
+}
+
 static void
 sound_after_every_change(void)
 {
@@ -296,6 +328,7 @@ main(void)
 {
 	RUN(cells_never_wrap_or_run_backward);
 	RUN(arena_objects_stay_apart);
+	RUN(large_objects_come_to_share_chunks);
 	RUN(sound_after_every_change);
 	RUN(views_catch_up);
 	RUN(chunks_are_freed_later);

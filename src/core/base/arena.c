@@ -232,6 +232,7 @@ add_chunk(Arena *arena, unsigned size_class, size_t size)
 		chunk_at(arena, state->first_chunk)->prev_number = chunk->number;
 	state->chunks = handle;
 	state->first_chunk = state->numbers_taken = chunk->number;
+	state->nchunks++;
 	state->reserved_bytes += size;
 	if (size_class < ARENA_SHARED_CLASSES)
 		state->classes[size_class].kilobytes += chunk->size / 1024;
@@ -270,6 +271,7 @@ remove_chunk(Arena *arena, Chunk *chunk)
 	if (state->numbers_taken >= chunk->number)
 		state->numbers_taken = chunk->number - 1;
 	arena->base[chunk->number] = NULL;
+	state->nchunks--;
 	state->reserved_bytes -= chunk->size;
 	log_change(arena, chunk->number, 0);
 	arena->host->release(chunk->self, chunk->size);
@@ -295,11 +297,15 @@ change_chunk(Arena *arena, unsigned size_class)
 		size_t most = arena->state->reserved_bytes < MODEST_ARENA_SIZE
 						  ? MODEST_CHUNK_SIZE
 						  : MAX_CHUNK_SIZE;
+		size_t object_size = arena_class_size(size_class);
 		size_t size = MIN_CHUNK_SIZE;
 
-		while (size < most && (size < (size_t) sizes->kilobytes * 1024 / 4 ||
-							   size < HEADER_SIZE + 3 * arena_class_size(size_class)))
+		while ((size < most && size < (size_t) sizes->kilobytes * 1024 / 4) ||
+			   size < HEADER_SIZE + 3 * object_size)
 			size *= 2;
+		CORE_ASSERT(size <= MAX_CHUNK_SIZE);
+		if (size_class >= ARENA_SMALL_CLASSES)
+			size -= (size - HEADER_SIZE) % object_size;
 		chunk = add_chunk(arena, size_class, size);
 		if (chunk == NULL)
 			return NULL;
@@ -322,7 +328,8 @@ arena_alloc(Arena *arena, size_t size)
 	Chunk	   *chunk;
 	ArenaRef	ref;
 
-	if (size_class >= ARENA_SHARED_CLASSES)
+	if (size_class >= ARENA_SMALL_CLASSES &&
+		(size_class >= ARENA_SHARED_CLASSES || state->nchunks < ARENA_MANY_CHUNKS))
 		chunk =
 			add_chunk(arena, size_class, HEADER_SIZE + arena_class_size(size_class));
 	else
@@ -395,20 +402,22 @@ arena_free(Arena *arena, ArenaRef ref)
 	}
 
 	/* Keep a small chunk in use, or one busy object would churn the host. */
-	if (chunk->size_class >= ARENA_SHARED_CLASSES ||
-		chunk->size > 64 * MIN_CHUNK_SIZE ||
+	if (chunk->size_class >= ARENA_SMALL_CLASSES || chunk->size > 64 * MIN_CHUNK_SIZE ||
 		arena->state->classes[chunk->size_class].current != chunk->number)
 		remove_chunk(arena, chunk);
 }
 
 /*
  * Is this object in a chunk that is under half full, and that we would like to
- * drain?
+ * drain?  A large object never is, because copying many would take too long for one step.
  */
 bool
 arena_is_stray(const Arena *arena, ArenaRef ref)
 {
-	return chunk_at(arena, ref >> ARENA_OFFSET_BITS)->level < ARENA_FULLNESS_LEVELS / 2;
+	const Chunk *chunk = chunk_at(arena, ref >> ARENA_OFFSET_BITS);
+
+	return chunk->level < ARENA_FULLNESS_LEVELS / 2 &&
+		   chunk->size_class < ARENA_SMALL_CLASSES;
 }
 
 /* Move an object to the current chunk if it is a stray.  False if there is no room. */

@@ -22,8 +22,14 @@ typedef uint32_t ArenaRef;
 #define ARENA_OFFSET_BITS 17
 #define ARENA_MAX_CHUNKS (1U << (32 - ARENA_OFFSET_BITS))
 
-/* Classes up to 16 kB share chunks.  A larger object has a chunk to itself. */
-#define ARENA_SHARED_CLASSES 44
+/*
+ * Classes up to 16 kB share chunks.  A larger object has a chunk to itself, but many long
+ * motions would then use up the chunk numbers.  So in an arena with many chunks, classes
+ * up to 320 kB share them too.
+ */
+#define ARENA_SMALL_CLASSES 44
+#define ARENA_SHARED_CLASSES 61
+#define ARENA_MANY_CHUNKS (ARENA_MAX_CHUNKS / 4)
 
 /* The host's name for a chunk, the same in every process; 0 is none. */
 typedef uint64_t ArenaHandle;
@@ -60,6 +66,7 @@ typedef struct ArenaState
 	size_t		excess_bytes;  /* roughly, what failed attempts to shrink left */
 	uint16_t	first_chunk;   /* the number of the list's head */
 	uint16_t	numbers_taken; /* every number up to this one has a chunk */
+	uint16_t	nchunks;
 	ArenaClass	classes[ARENA_SHARED_CLASSES];
 
 	/* The latest changes, by epoch: a number, and its new chunk or 0. */

@@ -30,7 +30,7 @@ tour_leaf(Tourist *tourist, ArenaRef ref, TreeNode *leaf, uint64_t path)
 	NodeName	 name = leaf->name;
 	bool		 has_nests = leaf->u.leaf.has_nests;
 
-	if (leaf->detail >= ARENA_SHARED_CLASSES ||
+	if (leaf->detail >= ARENA_SMALL_CLASSES ||
 		!arena_holds(arena, leaf->u.leaf.marks, arena_class_size(leaf->detail)))
 		return stop_at_damage(tourist, DAMAGE_LINK);
 	if (leaf->u.leaf.has_nests > 1 || leaf->u.leaf.count > leaf_capacity(leaf) ||
