@@ -240,7 +240,8 @@ append_region(StringInfo sql, ParamListInfo params, const char *item,
 	const char *schema = extension_schema_sql();
 	GeomBox	   *box = palloc(sizeof(GeomBox));
 	bool bounded = !traits.adds_reach || !(fields & (ENTRY_REACH | ENTRY_HEIGHT));
-	bool sphere = bounded && !query->flat && traits.region == REGION_BALL;
+	bool sphere =
+		bounded && !query->flat && traits.region == REGION_BALL && query->girth == 0;
 
 	query_bounds(query, 0, box);
 	set_param(params, PARAM_RADIUS, FLOAT8OID,

@@ -109,6 +109,20 @@ shape_origin(const Shape *shape, double origin[3])
 		origin[i] = shape->origin[i];
 }
 
+/*
+ * The radius of a sphere, or of a cylinder at every height, for which *flat is set.  For any
+ * other shape it is 0.
+ */
+static inline double
+shape_as_ball(const Shape *shape, bool *flat)
+{
+	*flat =
+		shape->kind == SHAPE_CYLINDER && ((const ShapeCylinder *) shape)->height < 0;
+	if (*flat)
+		return ((const ShapeCylinder *) shape)->radius;
+	return shape->kind == SHAPE_SPHERE ? ((const ShapeSphere *) shape)->radius : 0;
+}
+
 /* shape_make.c.  The caller has checked the numbers. */
 extern void shape_make_sphere(ShapeSphere *sphere, const double center[3],
 							  double radius);

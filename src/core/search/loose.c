@@ -61,10 +61,10 @@ locate_motions(const Seeker *seeker, const ArenaRef *refs, int count,
 	const MapQuery *query = seeker->query;
 	QueryTraits		traits = query_traits(query);
 	double			at = query->period.until;
-	double			radius = traits.ranked ? nearest_limit(seeker) : query->radius;
-	double			depth = query->flat ? 0 : 1;
-	GeomBox			box;
-	uint64_t		likely = 0;
+	double	 radius = traits.ranked ? nearest_limit(seeker) : query_ball(query, 0);
+	double	 depth = query->flat ? 0 : 1;
+	GeomBox	 box;
+	uint64_t likely = 0;
 
 	if (traits.region == REGION_BALL || seeker->uses_reach ||
 		(seeker->fields & ENTRY_HEIGHT))

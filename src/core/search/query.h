@@ -94,7 +94,8 @@ struct MapQuery
 	double			 radius; /* not negative, not NaN */
 	bool			 flat;	 /* ignore z, in distances and in bounds */
 	const Shape		*shape;	 /* see query_set_shape() */
-	Period			 period; /* for motions; most kinds ask about a single time */
+	double girth;  /* the radius of a shape that is a ball around a, and otherwise 0 */
+	Period period; /* for motions; most kinds ask about a single time */
 
 	/*
 	 * If not NULL, it is called for each hit that has a motion, while the search can
@@ -128,6 +129,8 @@ query_set_shape(MapQuery *query, const Shape *shape)
 {
 	query->shape = shape;
 	query->box = shape_bounds(shape);
+	query->girth = shape_as_ball(shape, &query->flat);
+	shape_origin(shape, query->a);
 }
 
 static inline QueryTraits
@@ -148,6 +151,9 @@ query_traits(const MapQuery *query)
 		case QUERY_NEAREST:
 			return (QueryTraits){.region = REGION_BALL, .ranked = true};
 		case QUERY_INSIDE:
+			return (QueryTraits){.region =
+									 query->girth > 0 ? REGION_BALL : REGION_PADDED_BOX,
+								 .adds_reach = true};
 		case QUERY_PASSING:
 			return (QueryTraits){.region = REGION_PADDED_BOX, .adds_reach = true};
 		case QUERY_HOLDS:
@@ -156,6 +162,15 @@ query_traits(const MapQuery *query)
 			return (QueryTraits){.region = REGION_EVERYWHERE};
 	}
 	__builtin_unreachable();
+}
+
+/* The radius of a REGION_BALL, for rows of this reach.  A shape's test rounds differently. */
+static inline double
+query_ball(const MapQuery *query, double reach)
+{
+	double radius = query->radius + reach;
+
+	return query->girth > 0 ? geom_widen(query->girth + radius) : radius;
 }
 
 /* A box around everything that can match, among rows of at most this reach. */
@@ -176,7 +191,7 @@ query_bounds(const MapQuery *query, double reach, GeomBox *box)
 			break;
 		case REGION_CUBE:
 		case REGION_BALL:
-			geom_box_around(box, query->a, query->a, query->radius + reach);
+			geom_box_around(box, query->a, query->a, query_ball(query, reach));
 			break;
 		case REGION_CAPSULE:
 			geom_box_around(box, query->a, query->b, query->radius + reach);

@@ -42,7 +42,7 @@ set_range(RegionWalk *walk, double reach)
 	query_bounds(walk->seeker->query, reach, &box);
 	if (walk->region == REGION_BALL)
 		walk->shell.outer =
-			frame_gap_for(&walk->tree->frame, walk->seeker->query->radius + reach);
+			frame_gap_for(&walk->tree->frame, query_ball(walk->seeker->query, reach));
 	else if (walk->uses_shell)
 	{
 		frame_range(&walk->tree->frame, &box, &walk->range);

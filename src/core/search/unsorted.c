@@ -21,7 +21,7 @@ could_match(const Seeker *seeker, const Tree *tree, double reach)
 		return true;
 	if (traits.region == REGION_BALL)
 	{
-		double limit = traits.ranked ? nearest_limit(seeker) : query->radius + reach;
+		double limit = traits.ranked ? nearest_limit(seeker) : query_ball(query, reach);
 
 		if (seeker->loose)
 			limit = geom_widen(limit + seeker->slack[0] + seeker->slack[1] +
