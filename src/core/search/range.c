@@ -11,6 +11,9 @@
 #define MAX_LEAVES 32
 #define MAX_CANDIDATES 256
 
+/* Entries are fetched this far ahead, since a processor can await only so many at once. */
+#define PREFETCH_DISTANCE 12
+
 /* A batch of leaves ends once it has this many marks, so that a pause is never far. */
 #define MAX_BATCH_MARKS 2048
 
@@ -124,6 +127,14 @@ range_in(RegionWalk *walk, NodeName name, double reach, StepRange *scratch)
 	return &walk->range;
 }
 
+static inline void
+prefetch_entry(const Entry *entry, unsigned layout)
+{
+	prefetch(entry);
+	if (layout != 0)
+		prefetch(entry + 1);
+}
+
 /*
  * Add the entries that are hits.  If they are certain, their coordinates need no
  * test.
@@ -146,12 +157,9 @@ range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool c
 		return;
 	}
 	for (int i = 0; i < count; i++)
-	{
 		entries[i] = arena_at(seeker.arena, refs[i]);
-		prefetch(entries[i]);
-		if (seeker.layout != 0)
-			prefetch(entries[i] + 1);
-	}
+	for (int i = 0; i < count && i < PREFETCH_DISTANCE; i++)
+		prefetch_entry(entries[i], seeker.layout);
 
 	search_reserve(search, count);
 	hit = search->hits + search->count;
@@ -159,6 +167,8 @@ range_test_entries(const Seeker *shared, const ArenaRef *refs, int count, bool c
 	{
 		const Entry *entry = entries[i];
 
+		if (i + PREFETCH_DISTANCE < count)
+			prefetch_entry(entries[i + PREFETCH_DISTANCE], seeker.layout);
 		seeker_fill_hit(&seeker, entry, hit);
 		if ((certain || query_matches(seeker.query, hit)) &&
 			seeker_wants_entry(&seeker, entry) && seeker_sees(&seeker, entry))
