@@ -175,12 +175,12 @@ LANGUAGE plpgsql SET jit = off SET work_mem = '32MB' AS $$
 BEGIN
     TRUNCATE oracle.truth;
     INSERT INTO oracle.truth
-    SELECT id, plane, place, oracle.flatten(place),
+    SELECT id, home, place, oracle.flatten(place),
            planeitem_x(place), planeitem_y(place), planeitem_z(place),
            CASE WHEN reach > 0 AND reach <> 'NaN' THEN reach ELSE 0 END, coalesce(layers, 0), stamp,
            planemotion_arrival(pos::planemotion)
-      FROM e, planeitem_plane(oracle.place(pos, 0)) plane,
-           oracle.place(pos, CASE WHEN ticks IS NOT NULL THEN oracle.time_on(plane, ticks) END) place
+      FROM e, planeitem_plane(oracle.place(pos, 0)) home,
+           oracle.place(pos, CASE WHEN ticks IS NOT NULL THEN oracle.time_on(home, ticks) END) place
      WHERE pos IS NOT NULL;
     ANALYZE oracle.truth (plane, x);
 
