@@ -22,6 +22,9 @@
 #define MIN_SAMPLE 1000
 #define TYPICAL_BYTES_PER_VERSION 100
 
+/* A motion or a shape counts as one more version for each this many bytes. */
+#define FIGURE_BYTES_PER_VERSION 100.0
+
 /* A build must seem to need less than this share of the room. */
 #define ROOM_SHARE 0.95
 
@@ -38,7 +41,8 @@ describe_shortage(const Bank *bank, GrowResult cause)
 	const BankShared *shared = bank->shared;
 	TimestampTz		  now = GetCurrentTimestamp();
 	int64			  entries = (int64) shared->forest.count;
-	double versions = (double) entries + XID_WEIGHT * (double) shared->queue.length;
+	double versions = (double) entries + XID_WEIGHT * (double) shared->queue.length +
+					  (double) shared->forest.figure_bytes / FIGURE_BYTES_PER_VERSION;
 	uint64 bytes = shared->forest.arena.reserved_bytes;
 
 	/*
@@ -175,6 +179,7 @@ count_versions(const StoreSource *source, Relation rel, double most)
 	HeapReader *reader = heap_reader_begin(&source->layout, rel);
 	BlockNumber blocks = RelationGetNumberOfBlocks(rel);
 	BlockNumber stride = blocks / 1024 + 1;
+	unsigned	fields = row_fields(&source->layout);
 	double		versions = 0;
 
 	for (uint64 block = 0; block < blocks && versions <= most; block += stride)
@@ -183,8 +188,13 @@ count_versions(const StoreSource *source, Relation rel, double most)
 		int		   count = heap_reader_read(reader, (BlockNumber) block, &rows);
 
 		for (int i = 0; i < count; i++)
+		{
 			versions += stride * (1 + XID_WEIGHT * ((rows[i].entry.xmin != 0) +
 													(rows[i].entry.xmax != 0)));
+			if (fields & ENTRY_FIGURE)
+				versions += stride * (double) figure_charge(rows[i].figure, fields) /
+							FIGURE_BYTES_PER_VERSION;
+		}
 	}
 	heap_reader_end(reader);
 	return versions;

@@ -177,7 +177,7 @@ agrees($node, '3005 rows, fallback: out of shared memory', 'the table answers pa
 $node->restart;
 agrees($node, '3005 rows, fallback: out of shared memory', 'also after a restart', %at_50);
 sql('DELETE FROM e WHERE id > 5002; VACUUM e');
-sql('SELECT planemap_rebuild()');
+becomes_ready($node);
 agrees($node, '2992 rows, trees', 'the map comes back', %at_50);
 cmp_ok(sql('SELECT reserved_bytes FROM planemaps'), '<=', 4 * 1024 * 1024, 'under the cap');
 

@@ -130,6 +130,14 @@ figure_room(Figure figure, unsigned fields)
 	return figure.size + (figure_brief(figure, fields) == 0 ? sizeof(FigureHeader) : 0);
 }
 
+/* What a figure costs, beyond the entry that it is in. */
+static inline size_t
+figure_charge(Figure figure, unsigned fields)
+{
+	return arena_round(entry_size(fields) + figure_room(figure, fields)) -
+		   arena_round(entry_size(fields));
+}
+
 static inline Motion
 figure_motion(Figure figure)
 {

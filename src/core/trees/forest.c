@@ -97,14 +97,6 @@ fill_entry(Entry *entry, unsigned fields, const ForestRow *row)
 	}
 }
 
-/* What a figure costs its plane, beyond the entry that it is in. */
-static size_t
-figure_charge(Figure figure, unsigned fields)
-{
-	return arena_round(entry_size(fields) + figure_room(figure, fields)) -
-		   arena_round(entry_size(fields));
-}
-
 /* Count an addition or a removal against a tree, and those that it is nested in. */
 static inline void
 count_change(const Forest *forest, ArenaRef ref)
@@ -131,8 +123,13 @@ delete_entry(Forest *forest, ArenaRef ref, NodeName leaf)
 	unsigned	 fields = forest->state->fields;
 
 	if (fields & ENTRY_FIGURE)
+	{
+		size_t charge = figure_charge(entry_figure(entry, fields), fields);
+
 		forest_plane_at(forest, tree_at(&forest->arena, entry->tree)->plane)
-			->tree_bytes -= figure_charge(entry_figure(entry, fields), fields);
+			->tree_bytes -= charge;
+		forest->state->figure_bytes -= charge;
+	}
 	nest_unfile(forest, entry->tree, leaf, entry_index(entry));
 	count_change(forest, entry->tree);
 	arena_free(&forest->arena, ref);
@@ -186,8 +183,12 @@ forest_put(Forest *forest, const ForestRow *row)
 	if (state->fields & ENTRY_HEIGHT)
 		state->tallest = greater(state->tallest, row->height);
 	if (has_figure)
-		forest_plane_at(forest, plane)->tree_bytes +=
-			figure_charge(row->figure, state->fields);
+	{
+		size_t charge = figure_charge(row->figure, state->fields);
+
+		forest_plane_at(forest, plane)->tree_bytes += charge;
+		state->figure_bytes += charge;
+	}
 
 	slot = tid_slot(arena, entries, entry->offset);
 	if (*slot == ARENA_NULL)

@@ -62,6 +62,7 @@ typedef struct ForestState
 	bool	  may_compact;	/* the owner sets it while compaction is welcome */
 	double	  fixed_extent; /* 0 lets each plane choose */
 	uint64_t  count;		/* entries */
+	uint64_t  figure_bytes; /* the sum of their figure_charge() */
 	uint64_t  version;		/* rises with each change of structure */
 	TidIndex  tids;
 	NodeTable names;		/* planes, by the hashes of their names */
