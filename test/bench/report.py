@@ -2,8 +2,8 @@
 
     report.py RESULTS_FOLDER [DOCS_FOLDER]
 
-In benchmarks.md and the README, the text between <!-- bench:NAME --> and
-<!-- /bench --> is replaced.
+In the two pages of benchmarks and the README, the text between <!-- bench:NAME --> and
+<!-- /bench --> is replaced.  A page whose sections were not run keeps its figures.
 """
 
 import re
@@ -13,42 +13,69 @@ from pathlib import Path
 import chart
 import summaries
 import targets
-from results import Section
+from results import Section, Table
+
+# The sections of tick-benchmarks.md.  All others are in benchmarks.md.
+TICK_SECTIONS = {"walking", "times", "shapes", "bulk_moves"}
 
 
 def _fill(page: Path, blocks: dict[str, str]) -> None:
     def replace(match: re.Match[str]) -> str:
+        if match[1] not in blocks:
+            return match[0]
         return f"<!-- bench:{match[1]} -->\n{blocks[match[1]]}<!-- /bench -->"
 
     marked = re.compile(r"<!-- bench:(\w+) -->.*?<!-- /bench -->", re.DOTALL)
     page.write_text(marked.sub(replace, page.read_text()))
 
 
-def main(folder: Path, docs: Path | None = None) -> None:
-    sections = sorted(map(Section.load, folder.glob("*.json")), key=lambda s: s.order)
-    if not sections:
-        sys.exit(f'{folder} has no results: run "make bench" first.')
-    tables = [table for section in sections for table in section.tables]
-    by_key = {table.key: table for table in tables}
+def _tables(sections: list[Section]) -> dict[str, Table]:
+    return {table.key: table for section in sections for table in section.tables}
+
+
+def _blocks(sections: list[Section]) -> dict[str, str]:
+    by_key = _tables(sections)
     facts = [f"Measured on: {section.setting}." for section in sections]
     facts += [note for section in sections for note in section.notes]
-    blocks = {
+    return {
         "setting": "\n\n".join(dict.fromkeys(facts)) + "\n",
-        "headline": summaries.headline(by_key),
         "rates": summaries.rates(by_key),
         "losses": summaries.losses(by_key),
         "ratios": summaries.ratios(by_key),
         "hard_cases": summaries.hard_cases(by_key),
-        "tables": "\n".join(table.markdown() for table in tables),
+        "tables": "\n".join(t.markdown() for s in sections for t in s.tables),
     }
-    picture = chart.svg(list(targets.outcomes(by_key)))
 
+
+def _picture(sections: list[Section]) -> str:
+    return chart.svg(list(targets.outcomes(_tables(sections))))
+
+
+def _fill_docs(docs: Path, results: dict[str, Section]) -> None:
+    readme = docs.parent / "README.md"
+    if TICK_SECTIONS <= results.keys():
+        sections = [results[name] for name in results if name in TICK_SECTIONS]
+        _fill(docs / "tick-benchmarks.md", _blocks(sections))
+        _fill(readme, {"tick": summaries.tick(_tables(sections))})
+    if "main" in results:
+        sections = [results[name] for name in results if name not in TICK_SECTIONS]
+        _fill(docs / "benchmarks.md", _blocks(sections))
+        _fill(readme, {"headline": summaries.headline(_tables(sections))})
+        (docs / "images" / "bench.svg").write_text(_picture(sections))
+
+
+def main(folder: Path, docs: Path | None = None) -> None:
+    loaded = [(path.stem, Section.load(path)) for path in folder.glob("*.json")]
+    results = dict(sorted(loaded, key=lambda pair: pair[1].order))
+    if not results:
+        sys.exit(f'{folder} has no results: run "make bench" first.')
     if docs:
-        _fill(docs / "benchmarks.md", blocks)
-        _fill(docs.parent / "README.md", blocks)
-        (docs / "images").mkdir(exist_ok=True)
-        (docs / "images" / "bench.svg").write_text(picture)
+        _fill_docs(docs, results)
         return
+
+    sections = list(results.values())
+    tables = [table for section in sections for table in section.tables]
+    by_key, blocks, picture = _tables(sections), _blocks(sections), _picture(sections)
     scorecard = targets.scorecard(by_key)
     (folder / "bench.svg").write_text(picture)
     (folder / "plans.txt").write_text(

@@ -2,7 +2,8 @@
 
 from peers import NO_INDEX, PLANETREE, POSTGIS
 from results import Table, figure, markdown
-from targets import BATCHED, BOOST, REDIS, SINGLE, SPATIAL, cells, costs, outcomes
+from targets import BATCHED, BOOST, LEG_PEERS, REDIS, SINGLE, SPATIAL, STEPPED
+from targets import cells, costs, outcomes
 
 HEADLINES = {
     "box, on a still table": "box, still",
@@ -47,6 +48,24 @@ def headline(tables: dict[str, Table]) -> str:
             )
             lines.append([work, ours, f"{figure(row[best])} ({best})", postgis, none])
     header = ["microseconds", "planetree", "best spatial index", "PostGIS", "no index"]
+    return markdown(header, lines)
+
+
+def tick(tables: dict[str, Table]) -> str:
+    """For the README: the walking world's tick, beside the best of the other ways."""
+    lines = []
+    for key in "walking, a tenth", "walking":
+        row = cells(tables, key, "tick")
+        if best := _best(row, LEG_PEERS):
+            rows = tables[key].title.split(", ")[1]
+            ours, stepped = figure(row[PLANETREE.label]), figure(row[STEPPED[0]])
+            lines.append([rows, ours, f"{figure(row[best])} ({best})", stepped])
+    header = [
+        "milliseconds a tick",
+        "planetree",
+        "best index on legs",
+        "updating every row",
+    ]
     return markdown(header, lines)
 
 
