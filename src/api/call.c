@@ -126,17 +126,17 @@ call_open_with_filters(Call *call, int map)
 
 /*
  * As call_open_with_filters(), for a function and its twin, which takes a time before the
- * same arguments.  At a NULL time, no motion has a position.
+ * same arguments.  At a NULL time, no motion has a position.  Items ignore the time.
  */
 void
 call_open_as_either(Call *call, int map, Spelling spelling, const char *twin)
 {
 	call->twin = spelling == ORIGINAL ? twin : NULL;
 	call_open_with_filters(call, map);
-	if (spelling == TWIN)
+	if (spelling == TWIN && map_moves(call))
 	{
 		read_time(call, 0);
-		call->empty |= call->fcinfo->args[0].isnull && map_moves(call);
+		call->empty |= call->fcinfo->args[0].isnull;
 	}
 }
 

@@ -15,12 +15,14 @@
 #include "access/genam.h"
 #include "access/table.h"
 #include "catalog/pg_am.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "executor/spi.h"
 #include "nodes/params.h"
 #include "utils/builtins.h"
 #include "utils/float.h"
 #include "utils/memutils.h"
+#include "utils/syscache.h"
 
 #include "map/extension.h"
 #include "map/fallback.h"
@@ -82,7 +84,36 @@ has_spatial_index(Relation rel, AttrNumber item)
 	return found;
 }
 
-/* With an index, wait until single queries have cost as much as the whole would. */
+/* The size of a table, with its partitions and its TOAST tables, when last vacuumed. */
+static double
+stored_bytes(Relation rel)
+{
+	List	 *tables = find_all_inheritors(RelationGetRelid(rel), NoLock, NULL);
+	double	  pages = 0;
+	ListCell *cell;
+
+	/* The loop reaches the TOAST tables that it appends. */
+	foreach(cell, tables)
+	{
+		HeapTuple tuple = SearchSysCache1(RELOID, ObjectIdGetDatum(lfirst_oid(cell)));
+		Form_pg_class form;
+
+		if (!HeapTupleIsValid(tuple))
+			continue;
+		form = (Form_pg_class) GETSTRUCT(tuple);
+		pages += Max(form->relpages, 0);
+		if (OidIsValid(form->reltoastrelid))
+			tables = lappend_oid(tables, form->reltoastrelid);
+		ReleaseSysCache(tuple);
+	}
+	list_free(tables);
+	return pages * BLCKSZ;
+}
+
+/*
+ * With an index, wait until single queries have cost as much as the whole would.  Motions and
+ * shapes can be of any size, so a backend keeps no more of them than the shared trees could.
+ */
 static bool
 worth_reading_whole(Relation rel, bool indexed, const MapQuery *query, unsigned fields,
 					const KeptTrees *kept)
@@ -91,7 +122,8 @@ worth_reading_whole(Relation rel, bool indexed, const MapQuery *query, unsigned 
 	bool   unbounded = query_traits(query).ranked ? query->flat && isinf(query->radius)
 												  : (fields & ENTRY_REACH) != 0;
 
-	if (kept->rows_read == 0)
+	if (kept->rows_read == 0 ||
+		((fields & ENTRY_FIGURE) && stored_bytes(rel) > planetree_max_memory * 1024.0))
 		return false;
 	if (unbounded || !indexed)
 		return true;

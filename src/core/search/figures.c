@@ -84,6 +84,8 @@ figures_search(const Seeker *plain, const Forest *forest, ArenaRef first)
 			continue;
 		for (int i = 0; i < 3; i++)
 			seeker.slack[i] = cohort->slack[zone][i] + plain->slack[i];
+		if (query->kind == QUERY_PASSING || query->keep != NULL)
+			seeker.effort = (uint32_t) cohort->effort;
 		seeker.unit =
 			zone == ZONE_WINDOW && plain->slack[2] == 0 ? cohort->plan.unit : INFINITY;
 

@@ -141,7 +141,6 @@ add_hit(const Seeker *seeker, const Entry *entry, Hit *hit)
 		Motion motion = figure_motion(entry_figure(entry, seeker->layout));
 
 		hit->kept = query->keep(query, hit, &motion);
-		seeker->search->work += motion.count / 4;
 	}
 	seeker->search->count++;
 }
@@ -181,5 +180,5 @@ loose_test_entries(const Seeker *shared, const ArenaRef *refs, int count)
 		}
 	}
 	search->entries += count;
-	search->work += count;
+	search->work += (uint64_t) count * seeker.effort;
 }

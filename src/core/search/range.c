@@ -346,7 +346,7 @@ drain_leaves(RegionWalk *walk)
 			{
 				leaf_prefetch(seeker->arena, leaf);
 				leaves[count++] = leaf;
-				nmarks += leaf->u.leaf.count;
+				nmarks += leaf->u.leaf.count * seeker->effort;
 			}
 		}
 		if (count > 0)

@@ -97,6 +97,7 @@ search_forest(Search *search, const Forest *forest, const MapQuery *query)
 	seeker.loose = has_figures || (fields & ENTRY_HEIGHT);
 	if (fields & ENTRY_HEIGHT)
 		seeker.slack[2] = geom_widen(forest->state->tallest);
+	seeker.effort = 1;
 	piles.count = 0;
 	while (ref != ARENA_NULL && !search->ended)
 	{

@@ -42,9 +42,10 @@ typedef struct Seeker
 	 * An entry is loose if it can match away from its position: by its figure, or by its
 	 * height.  The rest is for such entries, and changes from one cohort to the next.
 	 */
-	bool   loose;
-	double slack[3]; /* how far away, on each axis */
-	double unit;	 /* of the extents in marks; infinite if they do not hold */
+	bool	 loose;
+	double	 slack[3]; /* how far away, on each axis */
+	uint32_t effort;   /* of testing one, at worst, where that of a point is 1 */
+	double	 unit;	   /* of the extents in marks; infinite if they do not hold */
 } Seeker;
 
 /* Pause if enough work has been done.  Returns whether the search goes on. */

@@ -72,7 +72,9 @@ compact_block(Forest *forest, uint32_t block, int64_t *budget)
 		leaf_marks(arena,
 				   tree_get(arena, tree, entry_leaf(tree, entry)))[entry_index(entry)]
 			.entry = *slot;
-		(*budget)--;
+		*budget -= tree->fields & ENTRY_FIGURE
+					   ? 1 + entry_figure(entry, tree->fields).size / 512
+					   : 1;
 	}
 	return true;
 }
