@@ -132,7 +132,7 @@ BEGIN
       INTO calls, differ FROM asked WHERE call NOT LIKE 'interest%';
 END $$;
 SELECT at, path, t.*
-  FROM (VALUES ('0', 'public'), (NULL, 'public'), ('-Infinity', 'public'), ('2', 'moving, public')) v (at, path),
+  FROM (VALUES ('0', 'public'), (NULL, 'public'), ('NaN', 'public'), ('-Infinity', 'public'), ('2', 'moving, public')) v (at, path),
        twins_that_differ(at, path) t;
 
 -- A twin refuses NaN, and finds no motion at a NULL time.
