@@ -19,12 +19,16 @@
 #include "utils/snapmgr.h"
 #include "utils/typcache.h"
 
+#include "core/base/prefetch.h"
 #include "map/extension.h"
 #include "map/remote.h"
 #include "move/direct.h"
 #include "move/lookup.h"
 #include "move/write.h"
 #include "planetree.h"
+
+/* Rows by which prefetching is ahead of writing. */
+#define LOOKAHEAD 4
 
 /* One call.  It travels with the parameters of its UPDATE. */
 typedef struct Move
@@ -165,6 +169,16 @@ prepare_move(Move *move, PlanState *top)
 	return reason;
 }
 
+/* Rows come too slowly for the processor to see that these arrays are read in order. */
+static inline void
+prefetch_match(const Batch *batch, const Match *match)
+{
+	prefetch(match + LOOKAHEAD);
+	prefetch(&batch_ids(batch)[match->place]);
+	for (int axis = 0; axis < 3; axis++)
+		prefetch(&batch_axis(batch, axis)[match->place]);
+}
+
 /* This stands in for the join.  It moves every row, in order of id, and returns none. */
 static TupleTableSlot *
 move_rows(PlanState *join)
@@ -183,6 +197,8 @@ move_rows(PlanState *join)
 		const Match *match = &matches.items[i];
 
 		CHECK_FOR_INTERRUPTS();
+		if (i + LOOKAHEAD < matches.count)
+			prefetch_match(move->batch, match + LOOKAHEAD);
 		writer_move(&move->writers[match->heap], match->tid, match->place);
 	}
 	for (int i = 0; i < move->nwriters; i++)

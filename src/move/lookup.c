@@ -17,8 +17,12 @@
 
 #include "compat.h"
 #include "move/lookup.h"
+#include "move/page.h"
 #include "resize.h"
 #include "store/row.h"
+
+/* With more ids than this on a leaf, it is quicker to read all of it into the cache. */
+#define MANY_IDS 6
 
 typedef struct Lookup
 {
@@ -49,34 +53,52 @@ lookup_can_use(Relation index, AttrNumber id)
 								 TransactionXmin);
 }
 
-/* Compare the first column of a leaf's entry or high key with an id.  Nulls come last. */
-static inline int
-compare_entry(const Lookup *lookup, Page page, OffsetNumber offset, int64 id)
+/* Read the first column of a leaf's entry or high key.  False if it is null. */
+static inline bool
+read_key(const Lookup *lookup, Page page, OffsetNumber offset, int64 *key)
 {
 	IndexTuple entry = (IndexTuple) PageGetItem(page, PageGetItemId(page, offset));
 	bool	   isnull;
 	Datum value = index_getattr(entry, 1, RelationGetDescr(lookup->index), &isnull);
-	int64 key;
 
-	if (isnull)
-		return 1;
-	key = row_integer(value, lookup->type);
-	return (key > id) - (key < id);
+	*key = row_integer(value, lookup->type);
+	return !isnull;
 }
 
-/* The first offset from low up to end whose entry is not below the id, or else end. */
+/* Compare that column with an id.  Nulls come last. */
+static inline int
+compare_entry(const Lookup *lookup, Page page, OffsetNumber offset, int64 id)
+{
+	int64 key;
+
+	return read_key(lookup, page, offset, &key) ? (key > id) - (key < id) : 1;
+}
+
+/*
+ * The first offset from low up to end whose entry is not below the id, or else end.  Each
+ * probe is a cache miss, so the first two go to where the id would be if keys were
+ * consecutive, and to the entry before that.  The rest bisect.
+ */
 static inline OffsetNumber
 search_leaf(const Lookup *lookup, Page page, OffsetNumber low, OffsetNumber end,
 			int64 id)
 {
-	while (low < end)
-	{
-		OffsetNumber middle = low + (end - low) / 2;
+	int64 first;
+	int	  guess;
 
-		if (compare_entry(lookup, page, middle, id) < 0)
-			low = middle + 1;
+	if (low == end || !read_key(lookup, page, low, &first) || first >= id)
+		return low;
+	guess = low + (int) Min((uint64) id - (uint64) first, MaxOffsetNumber);
+
+	for (int probes = 0; low < end; probes++, guess--)
+	{
+		OffsetNumber probe =
+			probes < 2 && guess >= low && guess < end ? guess : low + (end - low) / 2;
+
+		if (compare_entry(lookup, page, probe, id) < 0)
+			low = probe + 1;
 		else
-			end = middle;
+			end = probe;
 	}
 	return low;
 }
@@ -114,6 +136,10 @@ read_leaf(Lookup *lookup, Page page)
 
 	if (P_IGNORE(opaque))
 		return opaque->btpo_next;
+
+	if (lookup->next + MANY_IDS < lookup->count && !P_RIGHTMOST(opaque) &&
+		compare_entry(lookup, page, P_HIKEY, lookup->ids[lookup->next + MANY_IDS]) > 0)
+		page_warm(page);
 
 	end = OffsetNumberNext(PageGetMaxOffsetNumber(page));
 	for (; lookup->next < lookup->count; lookup->next++)

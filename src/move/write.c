@@ -7,14 +7,18 @@
  */
 #include "postgres.h"
 
+#include "access/heapam.h"
 #include "access/xact.h"
 #include "catalog/pg_trigger.h"
 #include "commands/trigger.h"
 #include "executor/executor.h"
 #include "executor/nodeModifyTable.h"
 #include "pgstat.h"
+#include "storage/bufmgr.h"
+#include "utils/snapmgr.h"
 
 #include "map/catalog.h"
+#include "move/page.h"
 #include "move/write.h"
 #include "types/motion.h"
 
@@ -66,7 +70,7 @@ begin(Writer *writer)
 	Relation rel = writer->target->ri_RelationDesc;
 	EState	*estate = writer->update->ps.state;
 
-	writer->fetch = table_index_fetch_begin(rel);
+	writer->block = InvalidBlockNumber;
 	writer->old_row = table_slot_create(rel, &estate->es_tupleTable);
 	writer->new_row = table_slot_create(rel, &estate->es_tupleTable);
 	writer->has_events = replace_map_triggers(writer->target) ||
@@ -241,32 +245,63 @@ update_row(Writer *writer, ItemPointer tid, int place)
 }
 
 /*
- * Move the row that an index entry leads to, if the statement can see it, as this place
- * in the batch says.  As for an index scan, the fetch prunes each page that it comes to.
+ * Pin a page in place of the last, and prune it as an index scan would.  Pruning reads every
+ * tuple's header.  The page is not locked, so whether it is due for that is only a hint.
  */
+static void
+visit_page(Writer *writer, BlockNumber block)
+{
+	Relation   rel = writer->target->ri_RelationDesc;
+	PageHeader page;
+
+	writer->buffer = ReleaseAndReadBuffer(writer->buffer, rel, block);
+	writer->block = block;
+	page = (PageHeader) BufferGetPage(writer->buffer);
+	if (TransactionIdIsValid(page->pd_prune_xid) &&
+		TransactionIdPrecedes(page->pd_prune_xid, TransactionXmin))
+		page_warm((Page) page);
+	heap_page_prune_opt(rel, writer->buffer);
+}
+
+/* Follow an index entry to the version that the statement sees, and make that the old row. */
+static bool
+fetch_old_row(Writer *writer, ItemPointer tid)
+{
+	bool found;
+
+	if (ItemPointerGetBlockNumber(tid) != writer->block)
+		visit_page(writer, ItemPointerGetBlockNumber(tid));
+
+	LockBuffer(writer->buffer, BUFFER_LOCK_SHARE);
+	found = heap_hot_search_buffer(tid, writer->target->ri_RelationDesc, writer->buffer,
+								   writer->update->ps.state->es_snapshot,
+								   &writer->old_tuple, NULL, true);
+	LockBuffer(writer->buffer, BUFFER_LOCK_UNLOCK);
+	if (found)
+	{
+		ExecStoreBufferHeapTuple(&writer->old_tuple, writer->old_row, writer->buffer);
+		pgstat_count_heap_fetch(writer->index);
+	}
+	return found;
+}
+
+/* Move the row that an index entry leads to, if any, as this place in the batch says. */
 void
 writer_move(Writer *writer, ItemPointerData tid, int place)
 {
-	EState *estate = writer->update->ps.state;
-	bool	call_again = false;
-
-	if (unlikely(writer->fetch == NULL))
+	if (unlikely(writer->old_row == NULL))
 		begin(writer);
-	ResetPerTupleExprContext(estate);
-	if (table_index_fetch_tuple(writer->fetch, &tid, estate->es_snapshot,
-								writer->old_row, &call_again, NULL))
-	{
-		pgstat_count_heap_fetch(writer->index);
+	ResetPerTupleExprContext(writer->update->ps.state);
+	if (fetch_old_row(writer, &tid))
 		update_row(writer, &tid, place);
-	}
 }
 
 /* Release the writer's pins. */
 void
 writer_end(Writer *writer)
 {
-	if (writer->fetch == NULL)
+	if (writer->old_row == NULL)
 		return;
 	ExecClearTuple(writer->old_row);
-	table_index_fetch_end(writer->fetch);
+	ReleaseBuffer(writer->buffer);
 }
