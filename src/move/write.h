@@ -21,12 +21,12 @@ typedef struct Writer
 	Relation		  index;  /* on its id */
 
 	/* The rest is set up at the first row. */
-	BlockNumber block; /* the page that we are at */
-	Buffer buffer; /* has it pinned */
-	HeapTupleData old_tuple;
-	TupleTableSlot		*old_row;
-	TupleTableSlot		*new_row;
-	bool				 has_events; /* for AFTER triggers that are not a map's */
+	BlockNumber		block;	/* the page that we are at */
+	Buffer			buffer; /* has it pinned */
+	HeapTupleData	old_tuple;
+	TupleTableSlot *old_row;
+	TupleTableSlot *new_row;
+	bool			has_events; /* for AFTER triggers that are not a map's */
 
 	/* All the table's maps.  They are current while catalog_epoch stands still. */
 	List  *maps;

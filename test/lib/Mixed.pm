@@ -12,7 +12,7 @@ use warnings;
 use Exporter 'import';
 use Workload qw(pick change finish_prepared);
 
-our @EXPORT = qw(create_mixed mixer holder gatekeeper steward @MIXED_WORK);
+our @EXPORT = qw(create_mixed mixer mover holder gatekeeper steward @MIXED_WORK);
 
 # The rows that sessions meet at have ids up to this.
 my $HOT = 100;
@@ -70,6 +70,7 @@ our @MIXED_WORK = (
 	(map { "audited (trigger|volatile) \\w+ $_ table" } qw(inherited serializable)),
 	(map { "waited $_" } qw(set where insert merge (trigger|volatile) (cursor|scroll|hold))),
 	(map { "did $_ 00000" } qw(rebuild grant_table grant_database define prepare)),
+	(map { "audited move $_" } qw(default ways)),
 	'did rebuild 57014',
 	'did discard 58000',
 );
@@ -333,6 +334,17 @@ sub mixer
 	  . (rand() < 0.3              ? _hindrance()   : '')
 	  . (rand() < 0.2              ? change()       : '')
 	  . ($CURSORS{ $work->{kind} } ? _cursor($work) : _statement($work));
+
+	return _attempt($name, $sql . $end) . $after;
+}
+
+# Compare planemap_move() with its UPDATE.
+sub mover
+{
+	my $level = pick(('READ COMMITTED') x 3, 'REPEATABLE READ', 'SERIALIZABLE');
+	my ($name, $end, $after) = _ending();
+	my $sql = sprintf q{BEGIN ISOLATION LEVEL %s; SELECT setseed(%f); %s SELECT audit_move('%s', %d);},
+	  $level, rand, rand() < 0.3 ? change() : '', pick('default', 'ways'), rand pick($HOT, 5000);
 
 	return _attempt($name, $sql . $end) . $after;
 }

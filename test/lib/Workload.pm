@@ -111,6 +111,18 @@ sub change
 	);
 }
 
+# Move some rows by planemap_move().  Unlike change(), this needs the maps to be there.
+sub bulk_move
+{
+	my $first = 1 + int rand pick(100, $ROWS - 300);
+	my $last  = $first + pick(0, 3, 30, 300);
+	my $map   = pick(q{'default'}, q{'default', stamp => 1}, q{'ways'});
+
+	return "SELECT FROM (SELECT planemap_move(array_agg(id), array_agg(100 * random()), array_agg(100 * random()),
+		array_agg(3 * random()), $map, at => present(), duration => 1, keep => 10)
+		FROM generate_series($last, $first, -1) id) moved;";
+}
+
 sub steps
 {
 	my ($depth) = @_;
@@ -123,6 +135,7 @@ sub step
 	my ($depth) = @_;
 	my $draw = rand;
 
+	return bulk_move() if $draw < 0.08;
 	return change() if $draw < 0.5;
 	return probe()  if $draw < 0.75 || $depth == 3;
 	return "DECLARE c$depth CURSOR FOR " . probe() . change() . "FETCH c$depth; CLOSE c$depth;"

@@ -108,6 +108,57 @@ CREATE FUNCTION audit_cursor() RETURNS text LANGUAGE sql AS $$
       FROM unnest(current_setting('soak.fetched')::numeric[]) piece
 $$;
 
+-- While audit_move() asks for it, sum up the rows that a trigger is given.
+CREATE FUNCTION log_move() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM set_config('soak.log', (current_setting('soak.log')::numeric + hashtext(old::text || new::text))::text, true);
+    RETURN NULL;
+END $$;
+CREATE TRIGGER log_move AFTER UPDATE ON e
+    FOR EACH ROW WHEN (current_setting('soak.log', true) <> '') EXECUTE FUNCTION log_move();
+
+CREATE FUNCTION outcome(moved bigint, ids bigint[]) RETURNS text LANGUAGE sql AS $$
+    SELECT concat_ws(' ', moved, current_setting('soak.log'), md5(string_agg(e::text, '' ORDER BY id)))
+      FROM e WHERE id = ANY (ids)
+$$;
+
+-- Move some rows by UPDATE, undo that, and move them by planemap_move().  Both must give the
+-- same count, trigger log and rows.  The rows are locked, so that nobody changes them between.
+CREATE FUNCTION audit_move(map text, first int) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    ids bigint[];
+    x float8[];
+    y float8[];
+    z float8[];
+    now float8 = present();
+    moved bigint;
+    wanted text;
+    actual text;
+BEGIN
+    SELECT array_agg(id), array_agg(100 * random()), array_agg(100 * random()), array_agg(3 * random())
+      INTO ids, x, y, z
+      FROM (SELECT id FROM e WHERE id BETWEEN first AND first + 20 ORDER BY id FOR NO KEY UPDATE) locked;
+    PERFORM set_config('soak.log', '0', true);
+    BEGIN
+        IF map = 'ways' THEN
+            UPDATE e SET way = planemotion_record(way, now, planeitem(planemotion_plane(way), m.x, m.y, m.z), 1, 10)
+              FROM unnest(ids, x, y, z) m (id, x, y, z) WHERE e.id = m.id AND way IS NOT NULL;
+        ELSE
+            UPDATE e SET pos = planeitem(planeitem_plane(pos), m.x, m.y, m.z), stamp = first
+              FROM unnest(ids, x, y, z) m (id, x, y, z) WHERE e.id = m.id AND pos IS NOT NULL;
+        END IF;
+        GET DIAGNOSTICS moved = ROW_COUNT;
+        wanted = outcome(moved, ids);
+        RAISE SQLSTATE 'UNDO1';
+    EXCEPTION WHEN SQLSTATE 'UNDO1' THEN
+        moved = planemap_move(ids, x, y, z, map, CASE WHEN map <> 'ways' THEN first END, now, 1, 10);
+        actual = outcome(moved, ids);
+    END;
+    PERFORM set_config('soak.log', '', true);
+    RETURN CASE WHEN actual <> wanted THEN format('fault: planemap_move left %s and not %s', actual, wanted)
+                WHEN moved > 0 THEN 'audited move ' || map END;
+END $$;
+
 -- The kinds of work that are waiting for this session's rows.
 CREATE VIEW waiting AS
 SELECT 'waited ' || substring(query FROM '/\* (\w+) \*/') FROM pg_stat_activity
