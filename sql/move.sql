@@ -1,5 +1,5 @@
 -- planemap_move(): its arguments, its errors, and finding rows.  test/t/027_move.pl compares
--- it with its UPDATE.  At level debug1, each call says which path it takes.
+-- it with its UPDATE.  With planetree.report_move_path, a call says which path it takes.
 CREATE SCHEMA move;
 SET search_path = move, public;
 \set SHOW_CONTEXT never
@@ -26,7 +26,7 @@ SELECT planemap_track('mob', 'pos', stamp => 'tick'), planemap_track('hero', 'wa
 SELECT planemap_ids('w', '(0,0,0),(1,1,1)');
 
 -- Rows stay on their planes.  Unknown ids and rows with no position are skipped.
-SET client_min_messages = debug1;
+SET planetree.report_move_path = on;
 SELECT planemap_move('{9,3,2,1}', '{9,3,2,1}', '{90,30,20,10}', '{0,0,-0,5}', stamp => 7);
 SELECT planemap_move('[5:5]={4}', '{1}', '{2}', '{3}', 'move.default', at => 1, duration => 1);
 TABLE mob ORDER BY id;
@@ -39,7 +39,7 @@ TABLE hero ORDER BY id;
 -- No rows, as array_agg() gives them too.  As in an UPDATE, only a row that moves is checked.
 SELECT planemap_move('{}', '{}', '{}', '{}'), planemap_move(NULL, NULL, NULL, NULL);
 SELECT planemap_move('{9}', '{NaN}', '{0}', '{0}', stamp => 40000);
-RESET client_min_messages;
+RESET planetree.report_move_path;
 SELECT scans > 0 AND fallback_scans = 0 AS used_trees FROM planemaps WHERE map = 'default';
 
 SELECT failure('SELECT planemap_move(' || arguments || ')') FROM (VALUES
@@ -141,9 +141,9 @@ CREATE FUNCTION finds_all(step int) RETURNS bool LANGUAGE sql AS $$
 		 call AS (SELECT planemap_move(array_agg(id), array_agg(id), array_agg(step), array_agg(0), 'crowd') AS moved FROM ids)
 	SELECT moved = (SELECT count(*) FROM crowd JOIN ids USING (id)) FROM call;
 $$;
-SET client_min_messages = debug1;
+SET planetree.report_move_path = on;
 SELECT finds_all(1) AS empty;
-RESET client_min_messages;
+RESET planetree.report_move_path;
 ALTER TABLE crowd DROP CONSTRAINT crowd_pkey, ALTER id DROP NOT NULL;
 CREATE INDEX crowd_id ON crowd (id) WITH (fillfactor = 10);
 INSERT INTO crowd SELECT i, 'w(0,0,0)' FROM generate_series(0, 9000, 3) i;
@@ -151,9 +151,9 @@ INSERT INTO crowd SELECT id, 'w(0,0,0)' FROM unnest('{33,6000,NULL}'::int[]) id,
 REINDEX INDEX crowd_id;
 DELETE FROM crowd WHERE id BETWEEN 1000 AND 4000;
 VACUUM crowd;
-SET client_min_messages = debug1;
+SET planetree.report_move_path = on;
 SELECT bool_and(finds_all(step)) AS found FROM unnest('{1,7,3001}'::int[]) step;
-RESET client_min_messages;
+RESET planetree.report_move_path;
 SELECT count(*) AS misplaced FROM crowd WHERE planeitem_x(pos) <> id;
 
 -- Indexes that cannot serve.
@@ -162,9 +162,9 @@ CREATE INDEX ON crowd (id) WHERE id > 5;
 CREATE INDEX ON crowd (id DESC);
 CREATE INDEX ON crowd (pos, id);
 CREATE INDEX ON crowd USING hash (id);
-SET client_min_messages = debug1;
+SET planetree.report_move_path = on;
 SELECT finds_all(5);
-RESET client_min_messages;
+RESET planetree.report_move_path;
 
 -- Pages are pruned, so moves stay HOT and the table does not grow.
 CREATE TEMP TABLE herd (id int PRIMARY KEY, pos planeitem) WITH (fillfactor = 45);

@@ -40,6 +40,7 @@ typedef struct Move
 } Move;
 
 static bool enable_direct_move = true;
+static bool report_move_path = false;
 
 static ExecutorStart_hook_type next_start_hook;
 
@@ -226,11 +227,12 @@ on_executor_start(QueryDesc *query, int flags)
 
 	if (reason == NULL)
 		ExecSetExecProcNode(outerPlanState(query->planstate), move_rows);
-	ereport(DEBUG1,
-			reason == NULL
-				? errmsg_internal("planemap_move takes the direct path")
-				: errmsg_internal("planemap_move takes the plain path: %s", reason),
-			errhidecontext(true));
+	if (report_move_path)
+		ereport(NOTICE,
+				reason == NULL
+					? errmsg("planemap_move takes the direct path")
+					: errmsg("planemap_move takes the plain path: %s", reason),
+				errhidecontext(true));
 }
 
 void
@@ -241,6 +243,10 @@ move_init(void)
 		"Lets planemap_move() find and write rows without running its UPDATE's join.",
 		NULL, &enable_direct_move, true, PGC_USERSET, GUC_ALLOW_IN_PARALLEL, NULL, NULL,
 		NULL);
+	DefineCustomBoolVariable(
+		"planetree.report_move_path",
+		"Makes planemap_move() say in a notice which path it takes, and why.", NULL,
+		&report_move_path, false, PGC_USERSET, GUC_ALLOW_IN_PARALLEL, NULL, NULL, NULL);
 	next_start_hook = ExecutorStart_hook;
 	ExecutorStart_hook = on_executor_start;
 }

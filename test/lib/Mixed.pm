@@ -343,7 +343,8 @@ sub mover
 {
 	my $level = pick(('READ COMMITTED') x 3, 'REPEATABLE READ', 'SERIALIZABLE');
 	my ($name, $end, $after) = _ending();
-	my $sql = sprintf q{BEGIN ISOLATION LEVEL %s; SELECT setseed(%f); %s SELECT audit_move('%s', %d);},
+	my $sql =
+	  sprintf q{BEGIN ISOLATION LEVEL %s; SELECT setseed(%f); %s SELECT audit_move('%s', %d);},
 	  $level, rand, rand() < 0.3 ? change() : '', pick('default', 'ways'), rand pick($HOT, 5000);
 
 	return _attempt($name, $sql . $end) . $after;

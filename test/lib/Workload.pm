@@ -118,7 +118,8 @@ sub bulk_move
 	my $last  = $first + pick(0, 3, 30, 300);
 	my $map   = pick(q{'default'}, q{'default', stamp => 1}, q{'ways'});
 
-	return "SELECT FROM (SELECT planemap_move(array_agg(id), array_agg(100 * random()), array_agg(100 * random()),
+	return
+	  "SELECT FROM (SELECT planemap_move(array_agg(id), array_agg(100 * random()), array_agg(100 * random()),
 		array_agg(3 * random()), $map, at => present(), duration => 1, keep => 10)
 		FROM generate_series($last, $first, -1) id) moved;";
 }
@@ -136,8 +137,8 @@ sub step
 	my $draw = rand;
 
 	return bulk_move() if $draw < 0.08;
-	return change() if $draw < 0.5;
-	return probe()  if $draw < 0.75 || $depth == 3;
+	return change()    if $draw < 0.5;
+	return probe()     if $draw < 0.75 || $depth == 3;
 	return "DECLARE c$depth CURSOR FOR " . probe() . change() . "FETCH c$depth; CLOSE c$depth;"
 	  if $draw < 0.8;
 	return

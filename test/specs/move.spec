@@ -37,19 +37,19 @@ step rollback  { ROLLBACK; }
 
 session mover
 setup { SET planetree.enable_direct_move = on; }
-step direct       { SET client_min_messages = debug1; }
-step plain        { SET client_min_messages = debug1; SET planetree.enable_direct_move = off; }
+step direct       { SET planetree.report_move_path = on; }
+step plain        { SET planetree.report_move_path = on; SET planetree.enable_direct_move = off; }
 step repeatable   { BEGIN ISOLATION LEVEL REPEATABLE READ; }
 step serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; }
 step move         { SELECT planemap_move(ARRAY[9,5,4,3,2,1], ARRAY[9,5,4,3,2,1], ARRAY[0,0,0,0,0,0], ARRAY[0,0,0,0,0,0]); }
 step end          { COMMIT; }
 step look
 {
-  RESET client_min_messages;
+  RESET planetree.report_move_path;
   SELECT string_agg(concat_ws(' ', id, hp, pos), ', ' ORDER BY id) AS mob,
          (SELECT count(*) FROM planemap_check('default')) AS faults FROM mob;
 }
-teardown { RESET client_min_messages; }
+teardown { RESET planetree.report_move_path; }
 
 permutation direct change move commit look
 permutation plain change move commit look

@@ -52,8 +52,8 @@ my $crowd = Crowd->new(
 	sub { ticker(@levels) }, (\&mixer) x 3,
 	\&holder,  \&gatekeeper,
 	\&steward, \&lingerer,
-	\&mover,
-	\&changer, sub { meddler(@actions) }
+	\&mover,   \&changer,
+	sub { meddler(@actions) }
 );
 
 sub not_yet_seen
@@ -212,7 +212,7 @@ note sprintf '%8d %s', @$_
   [ $crowd->count('audited .* trees'),       'writes and cursors audited from the trees' ],
   [ $crowd->count('audited .* table'),       'writes and cursors audited from the table' ],
   [ $crowd->count('waited'),                 'of them seen waiting for a row' ],
-  [ $crowd->count('audited move'), 'calls of planemap_move() compared with UPDATE' ],
+  [ $crowd->count('audited move'),           'calls of planemap_move() compared with UPDATE' ],
   [ $crowd->count('did rebuild 00000'),      'rebuilds finished' ],
   [ $crowd->count('did rebuild 57014'),      'rebuilds canceled' ],
   [ $crowd->count('did discard 58000'),      'trees discarded' ],

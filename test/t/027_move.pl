@@ -154,7 +154,8 @@ sub play
 		@{[ $case{setup} // '' ]};
 		SELECT count(*) FROM planemap_definitions, planemap_check(map);
 		SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_seqscan = off; SET enable_bitmapscan = off;
-		SET twin.way = '$way'; @{[ $case{as} // '' ]}; SET client_min_messages = debug1;
+		SET twin.way = '$way'; @{[ $case{as} // '' ]};
+		SET client_min_messages = notice; SET planetree.report_move_path = on;
 		$game
 		RESET ROLE; RESET ALL; SET search_path = game, public; SET client_min_messages = error;
 		SELECT tableoid::regclass, pg_column_size(t.*), t FROM mob t ORDER BY 1, id, t::text;
@@ -179,7 +180,7 @@ for my $case (@cases)
 {
 	my ($expected) = play('UPDATE', %$case);
 	my ($record, $paths) = play('planemap_move', %$case);
-	my $path = $case->{plain} ? qr/^plain path: .*(?:$case->{plain})/ : qr/^direct path/;
+	my $path   = $case->{plain} ? qr/^plain path: .*(?:$case->{plain})/ : qr/^direct path/;
 	my @others = grep { !/$path/ && !($case->{sometimes_direct} && /^direct/) } @$paths;
 
 	is_deeply([ split /\n/, $record ], [ split /\n/, $expected ], "$case->{name}: as by UPDATE");
