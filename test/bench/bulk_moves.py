@@ -2,24 +2,25 @@
 
 from dataclasses import dataclass
 
+import worlds
 from options import Options
+from peers import PLANETREE
 from results import Section, Table
 from server import Server
-import worlds
 
 # The first rounds fill the pages, so that later ones prune as a running game does.
-WARMING_ROUNDS = 8
-ROUNDS = 9
+WARMING_ROUNDS = 2
+ROUNDS = 7
 KEEP = 2
 
-# Plans for the UPDATE.  Each is a contender, and the best is the peer.
+# Plans for the UPDATE.  After warming, each has a round, and the fastest stays.
 JOINS = {
     "nested loop": "SET enable_hashjoin = off; SET enable_mergejoin = off",
     "merge join": "SET enable_hashjoin = off; SET enable_nestloop = off",
     "hash join": "SET enable_mergejoin = off; SET enable_nestloop = off",
 }
 PEER = "UPDATE, no map"
-DIRECT = "planemap_move"
+DIRECT = PLANETREE.label
 
 
 @dataclass(frozen=True)
@@ -71,26 +72,23 @@ def _contenders(case: Case) -> list[Contender]:
             "SET planetree.enable_direct_move = off",
             move("plain"),
         ),
-        *(
-            Contender(join, f"bare{n}", JOINS[join], update(f"bare{n}"), mapped=False)
-            for n, join in enumerate(JOINS)
-        ),
+        Contender(PEER, "bare", "", update("bare"), mapped=False),
     ]
 
 
 def _create(server: Server, case: Case, contender: Contender) -> None:
     """The statement runs in a function, so that no array is parsed on the clock."""
     table = contender.table
+    cast = "::planemotion" if case.motions else ""
+    body = contender.statement.replace("SELECT planemap", "PERFORM planemap")
     server.run(
         f"""CREATE TABLE {table} WITH (fillfactor = 70) AS
-            SELECT id, planeitem(plane, x, y, z){"::planemotion" * case.motions} AS pos,
+            SELECT id, planeitem(plane, x, y, z){cast} AS pos,
                    100 AS health, 'entity ' || id AS name
             FROM source ORDER BY {"id" if case.heap_sorted else "hashint8(id)"};
             ALTER TABLE {table} ADD PRIMARY KEY (id);
             CREATE FUNCTION move_{table}(int8[], float8[], float8[], float8[], float8)
-            RETURNS void LANGUAGE plpgsql AS
-            $$ BEGIN {contender.statement.replace("SELECT planemap", "PERFORM planemap")};
-            END $$"""
+            RETURNS void LANGUAGE plpgsql AS $$ BEGIN {body}; END $$"""
     )
     server.run(f"VACUUM (FREEZE, ANALYZE) {table}")
     if contender.mapped:
@@ -104,11 +102,36 @@ def _draw(server: Server, case: Case) -> None:
     server.run(
         f"""TRUNCATE batch;
             INSERT INTO batch
-            SELECT array_agg(id), array_agg(x + random() * 4), array_agg(y + random() * 4),
-                   array_agg(z)
-            FROM (SELECT * FROM (SELECT * FROM source ORDER BY {choice} LIMIT {case.batch}) s
+            SELECT array_agg(id), array_agg(x + random() * 4),
+                   array_agg(y + random() * 4), array_agg(z)
+            FROM (SELECT * FROM (TABLE source ORDER BY {choice} LIMIT {case.batch}) s
                   ORDER BY {"id" if case.ids_sorted else "random()"}) chosen"""
     )
+
+
+def _round(
+    server: Server, case: Case, contenders: list[Contender], tick: int, join: str
+) -> dict[str, tuple[float, float]]:
+    """Each contender's microseconds and bytes of WAL for a row of one new batch."""
+    costs = {}
+    _draw(server, case)
+
+    # The first to run finds the processor's cache coldest, so they take turns at it.
+    first = tick % len(contenders)
+    for contender in contenders[first:] + contenders[:first]:
+        if contender.mapped:
+            server.run(f"RESET ALL; {contender.settings}")
+        else:
+            # A kept plan would ignore the settings.  It is made again off the clock.
+            server.run(f"RESET ALL; DISCARD PLANS; {JOINS[join]}")
+        call = f"SELECT move_{contender.table}"
+        server.run(f"{call}('{{}}', '{{}}', '{{}}', '{{}}', 0)")
+        before = server.value("SELECT pg_current_wal_insert_lsn()::text")
+        time, _ = server.timed(f"{call}(id, x, y, z, {tick + 1}) FROM batch")
+        wal = server.value("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", [before])
+        costs[contender.name] = (time / case.batch, float(wal) / case.batch)
+    server.run("RESET ALL")
+    return {contender.name: costs[contender.name] for contender in contenders}
 
 
 def _race(server: Server, case: Case, times: Table, wal: Table) -> None:
@@ -116,39 +139,30 @@ def _race(server: Server, case: Case, times: Table, wal: Table) -> None:
     worlds.load(server, worlds.clustered(case.rows))
     server.run(
         """CREATE UNLOGGED TABLE batch (id int8[], x float8[], y float8[], z float8[]);
-           ALTER TABLE batch ALTER id SET STORAGE external, ALTER x SET STORAGE external,
-                             ALTER y SET STORAGE external, ALTER z SET STORAGE external"""
+           ALTER TABLE batch
+               ALTER id SET STORAGE external, ALTER x SET STORAGE external,
+               ALTER y SET STORAGE external, ALTER z SET STORAGE external"""
     )
     contenders = _contenders(case)
     for contender in contenders:
         _create(server, case, contender)
 
     # A small batch is over too soon for few samples to tell.
-    repeats = 5 if case.batch < 50_000 else 1
-    for tick in range((WARMING_ROUNDS + ROUNDS) * repeats):
-        _draw(server, case)
-        for contender in contenders:
-            server.run(f"RESET ALL; {contender.settings}")
-            before = server.value("SELECT pg_current_wal_insert_lsn()::text")
-            time, _ = server.timed(
-                f"SELECT move_{contender.table}(id, x, y, z, {tick + 1}) FROM batch"
-            )
-            written = server.value(
-                "SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", [before]
-            )
-            if tick >= WARMING_ROUNDS * repeats:
-                times.add(case.label, contender.name, time / case.batch)
-                wal.add(case.label, contender.name, float(written) / case.batch)
-        server.run("RESET ALL")
-
-    # The three plans become one column, that of the fastest.
-    best = min(JOINS, key=times.row(case.label).__getitem__)
-    for table in times, wal:
-        cells = table.samples[case.label]
-        cells[PEER] = {join: cells.pop(join) for join in JOINS}[best]
+    repeats = 4 if case.batch < 50_000 else 1
+    trials = [*JOINS][:1] * WARMING_ROUNDS * repeats + [*JOINS] * repeats
+    spent = dict.fromkeys(JOINS, 0.0)
+    for tick, join in enumerate(trials):
+        time = _round(server, case, contenders, tick, join)[PEER][0]
+        spent[join] += time if tick >= WARMING_ROUNDS * repeats else 0
+    best = min(spent, key=spent.__getitem__)
     times.plans[f"{case.label}: {PEER}"] = best
-    for ours, theirs in zip(*(times.samples[case.label][c] for c in (DIRECT, PEER))):
-        times.add(case.label, "times as fast", theirs / ours)
+
+    for tick in range(len(trials), len(trials) + ROUNDS * repeats):
+        costs = _round(server, case, contenders, tick, best)
+        for name, (time, written) in costs.items():
+            times.add(case.label, name, time)
+            wal.add(case.label, name, written)
+        times.add(case.label, "times as fast", costs[PEER][0] / costs[DIRECT][0])
 
     digest = "SELECT count(*), sum(hashtext(t::text)) FROM {} t"
     if len({server.run(digest.format(c.table))[0] for c in contenders}) != 1:
@@ -162,9 +176,10 @@ def run(server: Server, options: Options, section: Section) -> None:
     times = section.table(
         "bulk_moves",
         "Many moves at once",
-        "Microseconds of CPU for each row moved, with the commit. The peer is the same "
-        "batch by UPDATE on a table with only its primary key, by the fastest of three "
-        "plans. The plain path is that UPDATE on a table with a map.",
+        "Microseconds of CPU for each row moved, with the commit. planetree runs "
+        "planemap_move. The peer is the same batch by UPDATE on a table with only its "
+        "primary key, by the fastest of three plans. The plain path is that UPDATE on "
+        "a table with a map.",
     )
     wal = section.table(
         "bulk_moves_wal", "WAL of many moves at once", "Bytes for each row moved."
@@ -173,8 +188,8 @@ def run(server: Server, options: Options, section: Section) -> None:
     for case in (
         Case(rows, rows // 10),
         Case(rows, rows // 10, ids_sorted=False),
-        Case(rows, rows // 10, ids_sorted=False, heap_sorted=False),
         Case(rows // 10, rows // 100),
+        Case(rows // 10, rows // 100, ids_sorted=False, heap_sorted=False),
         Case(rows // 10, rows // 10),
         Case(20_000, 500, motions=True),
     ):

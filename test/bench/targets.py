@@ -68,6 +68,13 @@ SPEEDUPS = [
     Speedup("batched moves, beside no index", "main", BATCHED, NONE, 0.7),
     Speedup("batched moves, beside spatial trees", "main", BATCHED, TREES, 2.5),
     Speedup("batched moves, beside btrees on cells", "main", BATCHED, CELLS, 2.5),
+    Speedup(
+        "planemap_move, beside UPDATE with no index",
+        "bulk_moves",
+        "100,000 of 1,000,000 items",
+        ["UPDATE, no map"],
+        1.5,
+    ),
     Speedup("single moves, beside no index", "main", SINGLE, NONE, 0.85),
     Speedup("single moves, beside spatial trees", "main", SINGLE, TREES, 1),
     Speedup("single moves, beside btrees on cells", "main", SINGLE, CELLS, 1),
