@@ -79,7 +79,7 @@ $(OBJS) $(OBJS:.o=.bc): $(wildcard src/*.h src/*/*.h src/core/*/*.h)
 src/store/root.o src/store/root.bc: $(SHARED_SOURCES)
 
 # GCC vectorizes these files' inner loops only when asked.
-src/core/bsp/bsp_ray.o src/core/search/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
+src/core/bsp/bsp_body.o src/core/bsp/bsp_ray.o src/core/search/nearest.o: CFLAGS += $(CFLAGS_VECTORIZE)
 
 TOPICS = $(sort $(wildcard sql/install/[0-9]*.sql))
 

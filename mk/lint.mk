@@ -18,8 +18,8 @@ LINT_PYTHON = $(call find_sources,-name '*.py') $(call find_scripts,python3)
 LINT_JS = $(call find_sources,-name '*.mjs' -o -name '*.js')
 LINT_WEB = $(LINT_JS) $(call find_sources,-name '*.html' -o -name '*.css')
 
-# These benchmarks include the headers of a peer: Embree, and Boost.
-LINT_PEERS = test/bench/walls/rays.c test/bench/core/rstar.cpp
+# These benchmarks include the headers of a peer: Embree, Boost and Bullet.
+LINT_PEERS = test/bench/walls/rays.c test/bench/core/rstar.cpp test/bench/walls/bullet.cpp
 
 # These include the headers of Recast.
 LINT_RECAST = nav/glue.cpp test/bench/paths/direct.cpp
@@ -64,7 +64,7 @@ lint-c-recast:
 lint-peers:
 	clang-tidy --quiet $(filter %.c,$(LINT_PEERS)) -- -std=gnu99 $(CLANG_TIDY_FLAGS)
 	clang-tidy --quiet --checks='-clang-analyzer-*,-cert-err58-cpp' $(filter %.cpp,$(LINT_PEERS)) -- \
-		-std=c++17 -Wall -fno-caret-diagnostics -DBOOST_ALLOW_DEPRECATED_HEADERS
+		-std=c++17 -Wall -fno-caret-diagnostics -DBOOST_ALLOW_DEPRECATED_HEADERS $(BULLET_CFLAGS)
 
 format-shell:
 	shfmt -w $(LINT_SHELL)

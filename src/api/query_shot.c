@@ -42,8 +42,8 @@ put_contact(Call *call, int64 id, bool is_wall, const FaceHit *at)
 }
 
 /*
- * Where the sphere's centre is when it meets a row, and the normal from the row's axis to
- * there.  On the axis itself the normal points back along the way, or else up.
+ * Where the sphere's centre is when it meets a row, and the normal from the row's axis
+ * to there.  On the axis itself the normal points back along the way, or else up.
  */
 static FaceHit
 contact_with_row(const MapQuery *query, const Hit *hit)
@@ -68,7 +68,10 @@ contact_with_row(const MapQuery *query, const Hit *hit)
 	return at;
 }
 
-/* A shot without width is a ray, so it is exact, and passes the backs of one-sided faces. */
+/*
+ * A shot without width is a ray, so it is exact, and passes the backs of one-sided
+ * faces.
+ */
 static bool
 find_wall(const Call *call, BspHit *wall)
 {
@@ -107,7 +110,10 @@ planemap_shot(PG_FUNCTION_ARGS)
 		return call_return(&call);
 	memcpy(call.query.b, PG_GETARG_PLANEITEM(ARG_B)->pos, sizeof(call.query.b));
 
-	/* The search is not cut short at the wall, since that would round each fraction anew. */
+	/*
+	 * The search is not cut short at the wall, since that would round each fraction
+	 * anew.
+	 */
 	meets_wall = find_wall(&call, &wall);
 	call_search(&call);
 	hits_sort_by_fraction(&call.search);

@@ -24,7 +24,9 @@ verify_image(const struct varlena *image)
 	walls_report(bsp_verify(&bsp));
 }
 
-/* An array has no checksum of its own.  Its elements are verified as they are opened. */
+/*
+ * An array has no checksum of its own.  Its elements are verified as they are opened.
+ */
 static void
 accept_array(const struct varlena *array)
 {

@@ -126,7 +126,9 @@ planebsp_ground(PG_FUNCTION_ARGS)
 	return item_moved_to(item, (Vec3){at.x, at.y, level + lift});
 }
 
-/* planebsp_walk(walls, item, dx, dy, radius, height, step, slope, fall, obstacles, dz) */
+/*
+ * planebsp_walk(walls, item, dx, dy, radius, height, step, slope, fall, obstacles, dz)
+ */
 PG_FUNCTION_INFO_V1(planebsp_walk);
 Datum
 planebsp_walk(PG_FUNCTION_ARGS)

@@ -2,11 +2,11 @@
  * bsp_fuzz.c
  *		The stored and portable forms of a tree, and the builder behind them.
  *
- * A checksum would stop nearly every input at the door.  So besides being read
- * as it is, the input describes faces, and changes to their image, whose
- * checksum is then made right again.  Rays must never leave the image, and if it
- * passes bsp_check(), they must agree with brute force.  So must bodies, and a walk must
- * take none deeper into a face.
+ * A checksum would stop nearly every input at the door.  So besides being read as it
+ * is, the input describes faces, and changes to their image, whose checksum is then
+ * made right again.  Rays must never leave the image, and if it passes bsp_check(),
+ * they must agree with brute force.  So must bodies, and a walk must take none deeper
+ * into a face.
  */
 #include "../unit/scene.h"
 #include "core/bsp/bsp_body.h"

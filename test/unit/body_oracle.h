@@ -2,8 +2,8 @@
  * body_oracle.h
  *		Distances between bodies and faces, by the textbook, in extended precision.
  *
- * This shares no code and no method with core/geom.  It has no tree, either: it looks at
- * every face, though it remembers those that were near the last question.
+ * This shares no code and no method with core/geom.  It has no tree, either: it looks
+ * at every face, though it remembers those that were near the last question.
  */
 #ifndef PLANETREE_BODY_ORACLE_H
 #define PLANETREE_BODY_ORACLE_H
@@ -118,7 +118,10 @@ segment_to_triangle(Point a, Point b, const Point t[3])
 	return best;
 }
 
-/* The least distance from a face to an axis as it goes this part of the way from a to b. */
+/*
+ * The least distance from a face to an axis as it goes this part of the way from a to
+ * b.
+ */
 static inline double
 oracle_face(const Face *face, Vec3 a, Vec3 b, double part, double height)
 {
@@ -169,7 +172,9 @@ oracle_make(const Scene *scene, double margin)
 					scene_resize(NULL, (scene->count + 1) * sizeof(uint32_t)), 0};
 }
 
-/* Return the box that a moving body stays in, and list at least the faces that meet it. */
+/*
+ * Return the box that a moving body stays in, and list at least the faces that meet it.
+ */
 static inline GeomBox
 oracle_focus(Oracle *oracle, Body body, Vec3 a, Vec3 b)
 {
@@ -199,7 +204,10 @@ oracle_focus(Oracle *oracle, Body body, Vec3 a, Vec3 b)
 	return box;
 }
 
-/* The least distance from any face to an axis that goes from a to b, or the radius if less. */
+/*
+ * The least distance from any face to an axis that goes from a to b, or the radius if
+ * less.
+ */
 static inline double
 oracle_clearance(Oracle *oracle, Body body, Vec3 a, Vec3 b)
 {
@@ -261,7 +269,7 @@ oracle_sweep(Oracle *oracle, Body body, Vec3 a, Vec3 b)
 static inline Vec3
 random_near_face(const Scene *scene, double spread)
 {
-	const Face *face = &scene->faces[random_below((int) scene->count)].face;
+	const Face *face = &scene->faces[(size_t) random_between(0, scene->count)].face;
 	double		u = sqrt(random_between(0, 1));
 	double		v = random_between(0, u);
 	double		p[3];
@@ -290,10 +298,13 @@ scene_rough(Vec3 center)
 	double grid[13][13][3];
 
 	for (int i = 0; i < 13 * 13; i++)
-		vec3_store(
-			grid[i / 13][i % 13],
-			vec3_add(center, (Vec3){i / 13 * 2 - 12, i % 13 * 2 - 12,
-									random_below(3) ? 0 : random_between(-1, 2.5)}));
+	{
+		int	   x = i / 13;
+		int	   y = i % 13;
+		double z = random_below(3) ? 0 : random_between(-1, 2.5);
+
+		vec3_store(grid[x][y], vec3_add(center, (Vec3){x * 2 - 12, y * 2 - 12, z}));
+	}
 	for (int i = 0; i < 12 * 12; i++)
 	{
 		int x = i / 12;

@@ -190,7 +190,9 @@ a_seam_is_no_contact(void)
 	}
 }
 
-/* From inside a box, every long move hits it: at every scale, and through every edge. */
+/*
+ * From inside a box, every long move hits it: at every scale, and through every edge.
+ */
 static void
 nothing_leaks_at_any_scale(void)
 {

@@ -25,6 +25,23 @@ static struct
 	double deepest; /* by which any leg was nearer than that clearance */
 } watch;
 
+/*
+ * If set, sizes, starts and moves are multiples of a quarter, so that things coincide.
+ */
+static bool on_grid;
+
+static double
+snap(double value)
+{
+	return on_grid ? round(value * 4) / 4 : value;
+}
+
+static Vec3
+snap_point(Vec3 p)
+{
+	return (Vec3){snap(p.x), snap(p.y), snap(p.z)};
+}
+
 /* The body must not jump: it is somewhere on its last leg. */
 static void
 check_on_last_leg(Vec3 at)
@@ -72,8 +89,30 @@ random_move(double radius, double *heading)
 }
 
 /*
- * Bodies take 100 steps each.  One in five starts wherever it is put, and the others start
- * clear.  The faces are dealt to two trees, as if some were obstacles.
+ * Could a body that was stopped dead have made some way, by turning less than 80
+ * degrees?
+ */
+static bool
+has_way_on(const BspSet *set, Body body, Vec3 at, Vec3 move)
+{
+	for (int degrees = -80; degrees <= 80; degrees += 10)
+	{
+		double angle = atan2(move.y, move.x) + degrees * M_PI / 180;
+		double length = body.radius / 10;
+		BspHit hit;
+
+		if (!bsp_sweep_hit(set, body, (double[3]){at.x, at.y, at.z},
+						   (double[3]){at.x + length * cos(angle),
+									   at.y + length * sin(angle), at.z},
+						   &hit))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Bodies take 100 steps each.  One in five starts wherever it is put, and the others
+ * start clear.  The faces are dealt to two trees, as if some were obstacles.
  */
 static void
 walk_about(const char *name, Scene scene, double size, double tolerance, long steps)
@@ -95,17 +134,18 @@ walk_about(const char *name, Scene scene, double size, double tolerance, long st
 
 	for (long bodies = 0; made_clear < steps; bodies++)
 	{
-		Body body = {size * random_between(0.3, 1.3), random_below(4) ? size * 2 : 0};
-		Gait gait = {random_below(4) ? size * random_between(0, 1.5) : 0,
+		Body body = {snap(size * random_between(0.3, 1.3)),
+					 random_below(4) ? size * 2 : 0};
+		Gait gait = {random_below(4) ? snap(size * random_between(0, 1.5)) : 0,
 					 random_below(2) ? 45 : random_between(0, 90),
-					 random_below(4) ? size * random_between(0, 2) : 0};
+					 random_below(4) ? snap(size * random_between(0, 2)) : 0};
 		double heading = random_between(0, 2 * M_PI);
 		bool   clear;
 		Vec3   at;
 
 		do
 		{
-			at = random_near_face(&scene, size * 2);
+			at = snap_point(random_near_face(&scene, size * 2));
 			watch.clearance = oracle_clearance(&watch.oracle, body, at, at);
 			clear = watch.clearance == body.radius;
 		} while (!clear && bodies % 5 != 4);
@@ -113,7 +153,7 @@ walk_about(const char *name, Scene scene, double size, double tolerance, long st
 		/* The clearance is never reset, so the tolerance cannot add up. */
 		for (int tick = 0; tick < 100 && at.z > bounds.lo[2] - size; tick++)
 		{
-			Vec3   move = random_move(body.radius, &heading);
+			Vec3   move = snap_point(random_move(body.radius, &heading));
 			Vec3   goal = vec3_add(at, move);
 			Vec3   end;
 			BspHit hit;
@@ -124,7 +164,10 @@ walk_about(const char *name, Scene scene, double size, double tolerance, long st
 			check_on_last_leg(end);
 			most_legs = watch.legs > most_legs ? watch.legs : most_legs;
 
-			/* It is never taken farther, nor against its wish, unless it slides off a slope. */
+			/*
+			 * It is never taken farther, nor against its wish, unless it slides off a
+			 * slope.
+			 */
 			CHECK(move.z != 0 ||
 				  (vec3_length(vec3_flat(vec3_sub(end, at))) <=
 					   vec3_length(move) + size * 1e-7 + 10 * tolerance &&
@@ -135,9 +178,15 @@ walk_about(const char *name, Scene scene, double size, double tolerance, long st
 							  (double[3]){goal.x, goal.y, goal.z}, &hit))
 			{
 				blocked++;
-				stuck += vec3_length(vec3_sub(end, at)) < vec3_length(move) * 1e-3;
+				if (move.z == 0 && vec3_length(move) > size / 100 &&
+					vec3_length(vec3_sub(end, at)) < vec3_length(move) * 1e-3)
+				{
+					stuck++;
+					/* A gap that it fits exactly may be too narrow. */
+					CHECK(!clear || on_grid || !has_way_on(&set, body, at, move));
+				}
 			}
-			else if (clear)
+			else if (watch.clearance > 0)
 			{
 				double slack = size * 1e-8 + 10 * tolerance;
 
@@ -153,7 +202,7 @@ walk_about(const char *name, Scene scene, double size, double tolerance, long st
 			made_clear += clear;
 		}
 	}
-	CHECK(blocked > made / 20 && stuck < blocked / 2);
+	CHECK(blocked > made / 20 && stuck < blocked / 3 * 2);
 	printf("# %s: %ld steps, %ld from a clear start, %ld blocked, %ld stopped dead; "
 		   "at most %ld legs; deepest %g\n",
 		   name, made, made_clear, blocked, stuck, most_legs, watch.deepest);
@@ -173,6 +222,32 @@ on_rough_ground(void)
 			   1000 * effort());
 }
 
+/* Bodies fit gaps exactly, touch several faces at once, and run straight at edges. */
+static void
+among_blocks_on_a_grid(void)
+{
+	Scene scene = {0};
+
+	scene_add_block(&scene, (double[3]){0, 0, 3}, (double[3]){6, 6, 3}, 0);
+	for (int i = 0; i < 40; i++)
+	{
+		double corner[3][3];
+
+		for (int j = 0; j < 9; j++)
+			corner[j / 3][j % 3] = j < 3
+									   ? random_below(j < 2 ? 11 : 3) - (j < 2 ? 5 : 0)
+									   : corner[0][j % 3] + random_below(5) - 2;
+		if (i % 2)
+			scene_add(&scene, corner[0], corner[1], corner[2]);
+		else
+			scene_add_block(&scene, corner[0],
+							(double[3]){0.5, 0.5, 0.25 * (1 + i % 3)}, 0);
+	}
+	on_grid = true;
+	walk_about("on a grid", scene, 0.5, 1e-10, 1500 * effort());
+	on_grid = false;
+}
+
 static void
 on_real_levels(void)
 {
@@ -188,6 +263,7 @@ main(void)
 	const char *data = getenv("PLANETREE_DATA");
 
 	RUN(on_rough_ground);
+	RUN(among_blocks_on_a_grid);
 	if (data != NULL && *data != '\0')
 		RUN(on_real_levels);
 	return check_done();

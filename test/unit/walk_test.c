@@ -32,7 +32,10 @@ place(Vec3 p)
 	return vec3_add(turn(p, stage.angle), stage.origin);
 }
 
-/* A parallelogram with a corner at p and sides u and v, cut into so many squared pieces. */
+/*
+ * A parallelogram with a corner at p and sides u and v, cut into so many squared
+ * pieces.
+ */
 static void
 add_sheet(Vec3 p, Vec3 u, Vec3 v, int pieces)
 {
@@ -77,7 +80,10 @@ new_scene(int pieces)
 	add_strip(-20, 0, 20, 0, pieces);
 }
 
-/* Make a move in the stage's number of calls.  None may leave the body deeper in a wall. */
+/*
+ * Make a move in the stage's number of calls.  None may leave the body deeper in a
+ * wall.
+ */
 static Vec3
 walk(Body body, Gait gait, Vec3 from, Vec3 move)
 {
@@ -236,6 +242,19 @@ SCENE(stairs_are_climbed_while_pushing_at_their_side)
 				6, 0, 2.5));
 }
 
+/* Stepping up would wedge the body between the wall over a niche and a beam. */
+SCENE(a_step_that_leads_nowhere_is_slid_along)
+{
+	new_scene(1);
+	add_strip(0, 0, 0, 0.6, 1);
+	add_strip(0, 0.6, 2, 0.6, 1);
+	add_strip(0, 1.2, 0, 9, 1);
+	add_sheet((Vec3){-5, 1, 2.05}, (Vec3){5, 0, 0}, (Vec3){0, 0, 3}, 1);
+	CHECK(
+		is_at(walk(person, (Gait){0.7, 45, 0.2}, (Vec3){-0.5, 0, 0.5}, (Vec3){3, 4, 0}),
+			  -0.5, 4, 0.5));
+}
+
 SCENE(a_ramp_is_climbed_only_up_to_the_slope)
 {
 	for (int i = 0; i < 8; i++)
@@ -360,16 +379,42 @@ SCENE(an_overlapping_body_walks_out)
 		CHECK(is_at(walk(person, usual, (Vec3){3, 1, 0.5}, (Vec3){dx, 0, 0}), 3 + dx, 1,
 					0.5));
 
-	/* Sunk in the floor, even to its item or past it, it is still stopped by the wall. */
+	/*
+	 * Sunk in the floor, even to its item or past it, it is still stopped by the wall.
+	 */
 	for (int tenths = -1; tenths < 5; tenths++)
 		CHECK(is_within(
 			walk(person, usual, (Vec3){-15, -9, tenths * 0.1}, (Vec3){30, 18, 0}),
 			(Vec3){2.5, 9, tenths * 0.1}, stage.tolerance));
 
+	/* With its head through a sloping roof, it can walk either way, but not rise. */
+	add_strip(-15, 1.4, -5, 1.3, 5);
+	for (int dx = -7; dx <= 7; dx += 14)
+		CHECK(is_at(walk(person, usual, (Vec3){-10, 9, 0.5}, (Vec3){dx, 0, 0}), dx - 10,
+					9, 0.5));
+	CHECK(
+		is_at(walk(person, usual, (Vec3){-10, 9, 0.5}, (Vec3){0, 0, 3}), -10, 9, 0.5));
+
 	/* Between walls that have closed on it. */
 	add_wall(2.2, -20, 2.2, 5, 5);
 	CHECK(is_within(walk(person, usual, (Vec3){2.6, -5, 0.5}, (Vec3){0.1, 15, 0}),
 					(Vec3){2.6, 10, 0.5}, stage.tolerance));
+}
+
+/* An item that was put on the ground, with no lift, has its axis in it. */
+SCENE(a_body_without_lift_crosses_a_hill)
+{
+	Vec3 at;
+
+	stage.scene.count = 0;
+	add_strip(-20, 0, 0, 0, 2);
+	add_strip(0, 0, 3, 1, 2);
+	add_strip(3, 1, 6, 1.2, 2);
+	add_strip(6, 1.2, 9, 0, 2);
+	add_strip(9, 0, 20, 0, 2);
+	add_wall(15, -20, 15, 20, 2);
+	at = walk(person, (Gait){0, 45, 2}, (Vec3){1.5, 0, 0.5}, (Vec3){16, 1, 0});
+	CHECK(is_at(at, 14.5, 1, fmin(fmax(at.z, 0), 0.5)));
 }
 
 SCENE(no_move_is_too_long_for_a_room)
@@ -383,6 +428,22 @@ SCENE(no_move_is_too_long_for_a_room)
 		CHECK(is_at(walk(person, usual, (Vec3){1, 2, 0.5},
 						 vec3_scale((Vec3){1, -0.3, 0}, pow(10, power))),
 					8.5, -8.5, 0.5));
+}
+
+/* This move is clear, but only by less than a skin.  A crease must not turn it aside. */
+static void
+a_move_may_end_within_the_skin(void)
+{
+	stage.angle = 0;
+	stage.origin = (Vec3){0, 0, 0};
+	stage.ticks = 1;
+	stage.tolerance = 1e-12;
+	stage.scene.count = 0;
+	add_strip(-20, -0.002, 20, 0.002, 1);
+	add_strip(-20, 0.9, 20, 0.9, 1);
+	CHECK(is_at(walk((Body){0.5, 0}, (Gait){0, 45, 0}, (Vec3){0, 0, 0.5000000029},
+					 (Vec3){2e-6, 2e-6, 0}),
+				2e-6, 2e-6, 0.5000000029));
 }
 
 /* Each push is less than any tolerance, and together they are far more. */
@@ -408,6 +469,7 @@ main(void)
 	RUN(a_body_rests_in_an_acute_corner);
 	RUN(stairs_are_climbed_at_any_speed);
 	RUN(stairs_are_climbed_while_pushing_at_their_side);
+	RUN(a_step_that_leads_nowhere_is_slid_along);
 	RUN(a_ramp_is_climbed_only_up_to_the_slope);
 	RUN(a_body_stands_on_a_ramp_and_slides_off_a_cliff);
 	RUN(a_ledge_is_climbed_only_up_to_the_step);
@@ -415,7 +477,9 @@ main(void)
 	RUN(a_low_ceiling_stops_only_what_is_taller);
 	RUN(a_slit_stops_only_what_is_wider);
 	RUN(an_overlapping_body_walks_out);
+	RUN(a_body_without_lift_crosses_a_hill);
 	RUN(no_move_is_too_long_for_a_room);
+	RUN(a_move_may_end_within_the_skin);
 	RUN(tiny_pushes_do_not_add_up);
 	free(stage.scene.faces);
 	return check_done();

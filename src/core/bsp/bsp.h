@@ -117,7 +117,9 @@ typedef struct BspHit
 	FaceHit at;
 } BspHit;
 
-/* A face that blocks a segment, and bounds on the fraction of the way at which it does. */
+/*
+ * A face that blocks a segment, and bounds on the fraction of the way at which it does.
+ */
 typedef struct BspCrossing
 {
 	const BspFace *face;

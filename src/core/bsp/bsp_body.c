@@ -215,6 +215,13 @@ bsp_sweep(const BspSet *set, BodySweep *sweep, BodyContact *contact)
 			best = next;
 			*contact = found;
 			limit = found.travel;
+
+			/*
+			 * A walker takes surfaces one at a time, so any that it already touches
+			 * will do.
+			 */
+			if (sweep->guarded && limit == 0 && sweep->overlap == sweep->clearance)
+				return best;
 			ray.horizon = bsp_round_up(limit / sweep->length);
 		}
 	}

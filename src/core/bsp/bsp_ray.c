@@ -61,7 +61,9 @@ bsp_crossing_compare(const BspCrossing *x, const BspCrossing *y, const double a[
 	return order != 0 ? order : (uintptr_t) x->face < (uintptr_t) y->face ? -1 : 1;
 }
 
-/* Go on to the next face that blocks the segment, if there is one.  Faces can repeat. */
+/*
+ * Go on to the next face that blocks the segment, if there is one.  Faces can repeat.
+ */
 static inline bool
 next_crossing(Ray *ray, const double a[3], const double b[3], BspCrossing *crossing)
 {
@@ -77,7 +79,9 @@ next_crossing(Ray *ray, const double a[3], const double b[3], BspCrossing *cross
 	return false;
 }
 
-/* Find the first face of any tree that blocks the segment.  Returns false if none does. */
+/*
+ * Find the first face of any tree that blocks the segment.  Returns false if none does.
+ */
 bool
 bsp_set_raycast(const BspSet *set, const double a[3], const double b[3], BspHit *hit)
 {
@@ -139,7 +143,8 @@ bsp_crossings(const Bsp *bsp, const double a[3], const double b[3],
 
 /*
  * Find the highest face that the upright line through x and y meets from top down to
- * bottom, both included, and set *z to its height there.  Returns NULL if there is none.
+ * bottom, both included, and set *z to its height there.  Returns NULL if there is
+ * none.
  *
  * Heights are compared after rounding, so that a point which this has put on a slope is
  * found to be on it.  The search starts and ends that much farther out.
@@ -172,7 +177,9 @@ bsp_ground(const BspSet *set, double x, double y, double top, double bottom, dou
 			best = next;
 			*z = bottom = level;
 
-			/* The rest of the way is likely to be endless, and so too long to measure. */
+			/*
+			 * The rest of the way is likely to be endless, and so too long to measure.
+			 */
 			b[2] = level - fabs(level) * 0x1p-50 - 0x1p-1000;
 			ray_aim(&ray, a, a, (double[3]){0, 0, b[2] - a[2]});
 		}

@@ -14,6 +14,7 @@
 #ifndef PLANETREE_BSP_TRAVERSE_H
 #define PLANETREE_BSP_TRAVERSE_H
 
+#include "core/base/prefetch.h"
 #include "core/bsp/bsp_part.h"
 
 /* Each node on a path leaves at most three children waiting. */
@@ -138,13 +139,13 @@ clip(const Course *course, const float cell[2][4], float enter[4], float leave[4
  * to no node.  Compilers make a conditional here into an unpredictable branch.
  */
 static inline void
-prefetch(const BspNode *nodes, uint32_t nnodes, BspLink link)
+prefetch_node(const BspNode *nodes, uint32_t nnodes, BspLink link)
 {
 	const BspNode *node = &nodes[link & -(uint32_t) (link < nnodes)];
 
-	__builtin_prefetch(node);
-	__builtin_prefetch((const char *) node + 64);
-	__builtin_prefetch(&node->order[7]);
+	prefetch(node);
+	prefetch((const char *) node + 64);
+	prefetch(&node->order[7]);
 }
 
 /*
@@ -185,7 +186,7 @@ ray_next_leaf(Ray *ray)
 		node = &nodes[at.link];
 #pragma GCC unroll 4
 		for (int c = 0; c < 4; c++)
-			prefetch(nodes, nnodes, node->child[c]);
+			prefetch_node(nodes, nnodes, node->child[c]);
 		clip(&course[0], node->cell[0], enter, leave);
 		clip(&course[1], node->cell[1], enter, leave);
 		clip(&course[2], node->cell[2], enter, leave);

@@ -5,8 +5,8 @@
  * The usual test lifts the body, moves it on, drops it, and looks at what it lands on.
  * But a slow capsule lands on the step's edge, whose contact is as steep as a cliff's.
  * Refusing that stops slow walkers on stairs, and allowing it lets them up any slope a
- * step at a time.  So we judge the obstacle itself, whatever the speed: follow its surface
- * up to a foothold, which is a point that nothing too steep rises from.
+ * step at a time.  So we judge the obstacle itself, whatever the speed: follow its
+ * surface up to a foothold, which is a point that nothing too steep rises from.
  */
 #include "core/bsp/step.h"
 
@@ -39,7 +39,10 @@ face_rising_from(const Terrain *terrain, Vec3 point, Vec3 *probe)
 					   height * terrain->min_up * (1 - 0x1p-16), &distance);
 }
 
-/* The point must be on a face.  The edge of a stair is a foothold; a cliff's side is not. */
+/*
+ * The point must be on a face.  The edge of a stair is a foothold; a cliff's side is
+ * not.
+ */
 bool
 step_is_foothold(const Terrain *terrain, Vec3 point)
 {
@@ -48,7 +51,9 @@ step_is_foothold(const Terrain *terrain, Vec3 point)
 	return face_rising_from(terrain, point, &probe) == NULL;
 }
 
-/* From a point of a face that is too steep to walk on, go straight up it to its edge. */
+/*
+ * From a point of a face that is too steep to walk on, go straight up it to its edge.
+ */
 static Vec3
 climb_face(const Terrain *terrain, const Face *face, Vec3 point)
 {
@@ -85,9 +90,9 @@ climb_face(const Terrain *terrain, const Face *face, Vec3 point)
 }
 
 /*
- * A round foot hangs below the edge that it rests on, so the next stair can be more than
- * a step above the body's lowest point.  Return the height that a point could step up to,
- * on its way from under the axis to just short of the top.
+ * A round foot hangs below the edge that it rests on, so the next stair can be more
+ * than a step above the body's lowest point.  Return the height that a point could step
+ * up to, on its way from under the axis to just short of the top.
  */
 static double
 tread_before(const Terrain *terrain, Vec3 feet, Vec3 top, double step)
@@ -111,8 +116,8 @@ tread_before(const Terrain *terrain, Vec3 feet, Vec3 top, double step)
 }
 
 /*
- * A body whose axis stands on base has run into this face.  Find the first foothold above,
- * and return whether it is within a step.
+ * A body whose axis stands on base has run into this face.  Find the first foothold
+ * above, and return whether it is within a step.
  */
 bool
 step_find_top(const Terrain *terrain, Vec3 base, const Face *face, Vec3 *top)

@@ -3,12 +3,12 @@
  *		Where a body ends up when it tries to make a move.
  *
  * A walk is a chain of straight legs.  Each is made by go(), which runs a guarded sweep
- * (body.h) and stops at the first contact.  The body is only ever put on such a leg.  So
- * whatever the rest of this file decides, the body passes through nothing, ends clear if it started clear, and
- * gets no deeper if it did not.
+ * (body.h) and stops at the first contact.  The body is only ever put on such a leg.
+ * So whatever the rest of this file decides, the body passes through nothing, ends
+ * clear if it started clear, and gets no deeper if it did not.
  *
- * The body first goes straight for its goal.  If something stops it, it makes the rest of
- * the move in parts: up, across, and down.  Each part slides along what it meets
+ * The body first goes straight for its goal.  If something stops it, it makes the rest
+ * of the move in parts: up, across, and down.  Each part slides along what it meets
  * (slide.h), and the part across also climbs steps (step.h).  Last, the body sinks.
  */
 #include "core/base/contract.h"
@@ -26,7 +26,9 @@
 /* No legal position is this far from another. */
 #define MAX_MOVE (4 * GEOM_MAX_COORDINATE)
 
-/* A body follows a curve in straight legs, which stray this part of its radius from it. */
+/*
+ * A body follows a curve in straight legs, which stray this part of its radius from it.
+ */
 #define STRAY (1.0 / 64)
 
 /* A face, and how the body touches it. */
@@ -117,8 +119,8 @@ stray_from(const Walker *walker, const Touch *touch)
 
 /*
  * Make one leg of a slide: a part, at most limit, of the given move.  Returns the part
- * that was made.  The leg ends where the body parts from a face that has turned it, or a
- * ramp would go on for ever, and launch it.
+ * that was made.  The leg ends where the body parts from a face that has turned it, or
+ * a ramp would go on for ever, and launch it.
  */
 static double
 go_along(Walker *walker, Vec3 move, double limit, Touch *touch)
@@ -136,7 +138,9 @@ go_along(Walker *walker, Vec3 move, double limit, Touch *touch)
 		Gap			 gap = along->contact.gap;
 		double		 stray = stray_from(walker, along);
 
-		/* Aim a skin off this face and into no other, or rounding would undo the slide. */
+		/*
+		 * Aim a skin off this face and into no other, or rounding would undo the slide.
+		 */
 		if (along->contact.tight)
 		{
 			Vec3 off = slide_freely(&walker->slide, gap.normal);
@@ -200,17 +204,23 @@ move_upright(Walker *walker, double rise)
 static double
 step_up(Walker *walker, const Touch *touch, Vec3 move)
 {
-	Vec3   inward = vec3_unit(vec3_scale(vec3_flat(touch->contact.gap.normal), -1));
-	double stray = stray_from(walker, touch);
-	double before = walker->at.z;
-	double speed = vec3_dot(move, inward);
-	int	   surfaces = walker->slide.count;
-	double rise;
-	Vec3   top;
+	Vec3	inward = vec3_unit(vec3_scale(vec3_flat(touch->contact.gap.normal), -1));
+	double	stray = stray_from(walker, touch);
+	double	before = walker->at.z;
+	double	speed = vec3_dot(move, inward);
+	int		surfaces = walker->slide.count;
+	Terrain terrain = walker->terrain;
+	double	rise;
+	Vec3	top;
 
-	if (walker->terrain.step == 0 || !(speed > 0) ||
+	/*
+	 * To a body that is sunk in the ground, a crest is a step of that depth and more.
+	 */
+	terrain.step += 2 * (walker->body.radius - walker->clearance);
+
+	if (terrain.step == 0 || !(speed > 0) ||
 		fabs(touch->contact.gap.normal.z) >= walker->slide.min_up ||
-		!step_find_top(&walker->terrain, walker->at, &touch->face->face, &top))
+		!step_find_top(&terrain, walker->at, &touch->face->face, &top))
 		return 0;
 
 	rise = top.z + walker->body.radius - before;
@@ -232,12 +242,22 @@ step_up(Walker *walker, const Touch *touch, Vec3 move)
 		   speed;
 }
 
+/* Give back the lift, and forget what the body touched up there. */
+static void
+come_down(Walker *walker, Touch *touch)
+{
+	(void) go_upright(walker, -walker->lift);
+	walker->lift = 0;
+	touch->face = NULL;
+}
+
 /* Make a level move, over floors and steps and along walls. */
 static void
 move_across(Walker *walker, Vec3 wish, const Touch *first)
 {
 	double left = 1;
 	double lifted = 0; /* the part of the wish for which the body stays lifted */
+	bool   may_step = true;
 	Vec3   move = wish;
 	Touch  touch = *first;
 
@@ -248,7 +268,7 @@ move_across(Walker *walker, Vec3 wish, const Touch *first)
 
 		if (touch.face != NULL)
 		{
-			double over = step_up(walker, &touch, move);
+			double over = may_step ? step_up(walker, &touch, move) : 0;
 
 			if (over > 0)
 				lifted = over;
@@ -258,10 +278,20 @@ move_across(Walker *walker, Vec3 wish, const Touch *first)
 
 		move = walker->slide.count > 0 ? slide_across(&walker->slide, wish) : wish;
 		if (move.x == 0 && move.y == 0)
-			break;
+		{
+			if (lifted <= 0)
+				break;
+
+			/* It is wedged up here, but there may be a way along the foot of the step. */
+			come_down(walker, &touch);
+			lifted = 0;
+			may_step = false;
+			continue;
+		}
 		before = walker->at.z;
 		made = go_along(walker, move, lifted > 0 ? lesser(lifted, left) : left, &touch);
 		left -= made;
+		may_step |= touch.face == NULL;
 
 		/* Over a crest, the last leg ends a little above the ground. */
 		if (walker->at.z > before)
@@ -274,11 +304,7 @@ move_across(Walker *walker, Vec3 wish, const Touch *first)
 
 		/* Come down behind a step, or the next could be climbed from the air. */
 		if (lifted > 0 && (lifted -= made) <= 0 && left > 0)
-		{
-			(void) go_upright(walker, -walker->lift);
-			walker->lift = 0;
-			touch.face = NULL;
-		}
+			come_down(walker, &touch);
 	}
 }
 
@@ -300,8 +326,9 @@ sink(Walker *walker, double reach, double fall)
 }
 
 /*
- * The sweep widens a point by an amount that differs from face to face, so that it could
- * catch on the edge of a floor that it stands on.  Give it one width for all instead.
+ * The sweep widens a point by an amount that differs from face to face, so that it
+ * could catch on the edge of a floor that it stands on.  Give it one width for all
+ * instead.
  */
 static double
 least_radius(const BspSet *set, Vec3 at)
@@ -314,8 +341,9 @@ least_radius(const BspSet *set, Vec3 at)
 }
 
 /*
- * Try to move a body, and return where it ends up.  The move must be finite.  The result
- * can be out of the range of coordinates, and is infinitely low after an endless fall.
+ * Try to move a body, and return where it ends up.  The move must be finite.  The
+ * result can be out of the range of coordinates, and is infinitely low after an endless
+ * fall.
  */
 Vec3
 bsp_walk(const BspSet *set, Body body, Gait gait, Vec3 from, Vec3 move)

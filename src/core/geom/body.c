@@ -3,9 +3,10 @@
  *		The first contact of a moving body with one face.
  *
  * The body cannot touch the face before it has closed the present gap.  So it advances
- * that far, and the gap is measured again.  This is conservative advancement, or Newton's
- * method on the distance, which is convex along the way.  It never overshoots, however
- * long the move.  It takes one step to a flat side, and a few to an edge or a corner.
+ * that far, and the gap is measured again.  This is conservative advancement, or
+ * Newton's method on the distance, which is convex along the way.  It never overshoots,
+ * however long the move.  It takes one step to a flat side, and a few to an edge or a
+ * corner.
  */
 #include "core/geom/body.h"
 
@@ -16,6 +17,11 @@
 
 /* A direction and a normal are this far from square by rounding alone. */
 #define LEAST_RATE 0x1p-48
+
+/*
+ * For an axis that meets it, a face is a floor or a ceiling if its normal has this z.
+ */
+#define LEVEL 0.5
 
 /* A body on its way to a face. */
 typedef struct Approach
@@ -51,7 +57,10 @@ set_gap(Approach *at, Gap gap)
 	at->rate = -vec3_dot(gap.normal, at->sweep->direction);
 }
 
-/* A guarded body that is thinner than rounding is widened, so that it stays on its side. */
+/*
+ * A guarded body that is thinner than rounding is widened, so that it stays on its
+ * side.
+ */
 static inline double
 radius_of(const Approach *at)
 {
@@ -78,7 +87,9 @@ overlapping_width(const Approach *at)
 	return greater(radius_of(at) - 2 * at->grain, 0);
 }
 
-/* Might the gap close to this width, or to within rounding of it, by this much travel? */
+/*
+ * Might the gap close to this width, or to within rounding of it, by this much travel?
+ */
 static inline bool
 may_close(const Approach *at, double width, double limit)
 {
@@ -107,7 +118,9 @@ step_toward(Approach *at, double width)
 	return false;
 }
 
-/* Advance until the gap has the given width.  False if it is still wider at the limit. */
+/*
+ * Advance until the gap has the given width.  False if it is still wider at the limit.
+ */
 static inline bool
 advance(Approach *at, double (*width_of)(const Approach *), double limit)
 {
@@ -149,19 +162,22 @@ deepens(const Approach *at)
 
 /*
  * Is the axis too near to tell its side?  For a guarded body we lean to the answer that
- * lets it through nothing: it is on a floor that it is barely under, and a very thin one
- * is clear of a wall by any gap that counts beside its radius.
+ * lets it through nothing: it is on a floor that it is barely under, and a very thin
+ * one is clear of a wall by any gap that counts beside its radius.
  */
 static inline bool
 axis_meets_face(const Approach *at)
 {
-	if (at->sweep->guarded && at->triangle.normal.z < 0.5)
+	if (at->sweep->guarded && at->triangle.normal.z < LEVEL)
 		return at->gap.width <= lesser(at->grain, at->sweep->body.radius / 1024);
 	return at->gap.width <=
 		   at->grain + at->sweep->guarded * at->sweep->body.radius * 0x1p-30;
 }
 
-/* Is the gap as wide as the body's clearance, but for what two faces' roundings differ by? */
+/*
+ * Is the gap as wide as the body's clearance, but for what two faces' roundings differ
+ * by?
+ */
 static inline bool
 has_clearance(const Approach *at)
 {
@@ -169,37 +185,52 @@ has_clearance(const Approach *at)
 }
 
 /*
- * Given the gap across the face: is the body as far from the face's whole plane as it
- * has to be, and does it stay so?  An axis that is stuck through a floor may go along it.
+ * Given the gap across the face: is this a guarded body whose axis is stuck through
+ * some face, and does the axis reach to both sides of this one's plane?  The face may
+ * then be more of the same surface.  If its edges stopped the body, there would be no
+ * way out.
  */
+static inline bool
+is_astride(const Approach *at)
+{
+	const BodySweep *sweep = at->sweep;
+
+	return sweep->clearance < sweep->body.radius && sweep->clearance <= at->grain &&
+		   at->gap.width < -at->grain;
+}
+
+/* Given the gap across the face: does the face's whole plane leave the move alone? */
 static inline bool
 keeps_off(const Approach *at)
 {
-	const BodySweep *sweep = at->sweep;
-	bool stuck = sweep->clearance <= at->grain && sweep->clearance < sweep->body.radius;
+	double up = at->gap.normal.z;
+
+	if (is_astride(at))
+		return up >= LEVEL ? !deepens(at) : up > -LEVEL || at->sweep->direction.z <= 0;
 
 	/* It may be on this floor, and under it only by rounding. */
-	if (sweep->guarded && at->gap.normal.z < 0 && at->gap.width >= 0 &&
-		axis_meets_face(at) && at->rate < -LEAST_RATE)
+	if (at->sweep->guarded && up < 0 && at->rate < -LEAST_RATE && axis_meets_face(at))
 		return false;
-	return !deepens(at) && (has_clearance(at) || (stuck && at->rate > -0x1p-20));
+	return has_clearance(at) && !deepens(at);
 }
 
 /*
  * The axis meets the face, so it can come no nearer, and any way is out.  But a guarded
- * body must not sink through a floor, or rise through a ceiling.  Set the gap to the
- * shorter way out of such a face, and return whether the move goes the other way.
+ * body must not sink through a floor, or rise through a ceiling.  The face is a floor
+ * if the shorter way out is up.  A ceiling counts as level, so that it never traps the
+ * body.  Set the gap accordingly, and return whether the move goes against it.
  */
 static bool
 sinks_through(Approach *at)
 {
-	Vec3   up = at->triangle.normal;
-	Vec3   raised = vec3_scale(up, triangle_grain(&at->triangle, up) + skin_of(at));
-	double height = at->sweep->body.height;
+	Vec3 up = at->triangle.normal;
+	Vec3 raised = vec3_scale(up, triangle_grain(&at->triangle, up) + skin_of(at));
+	Gap	 out;
 
-	if (!at->sweep->guarded || up.z < 0.5)
+	if (!at->sweep->guarded || up.z < LEVEL)
 		return false;
-	set_gap(at, (Gap){gap_across_face(&at->triangle, raised, height).normal, 0});
+	out = gap_across_face(&at->triangle, raised, at->sweep->body.height);
+	set_gap(at, (Gap){out.normal.z > 0 ? up : (Vec3){0, 0, -1}, 0});
 	return deepens(at);
 }
 
@@ -212,6 +243,10 @@ goes_in(const Approach *at)
 
 	if (at->travel == 0 && at->gap.width <= radius + 2 * at->grain)
 		return deepens(at);
+
+	/* A move may end within the skin. */
+	if (!may_close(at, radius + 2 * at->grain, at->sweep->length))
+		return false;
 
 	/* Too thin to graze anything. */
 	if (radius <= 2 * at->grain)
@@ -228,8 +263,8 @@ goes_in(const Approach *at)
 
 /*
  * A guarded body that is against a wall, or in it, meets the edges of the wall's other
- * faces, and their normals would turn it aside.  If it may slide along this face's plane,
- * give it the plane's normal.
+ * faces, and their normals would turn it aside.  If it may slide along this face's
+ * plane, give it the plane's normal.
  */
 static void
 flatten_seam(const Approach *at, BodyContact *contact)
@@ -240,7 +275,9 @@ flatten_seam(const Approach *at, BodyContact *contact)
 	set_gap(&across,
 			gap_across_face(&at->triangle, vec3_scale(sweep->direction, at->travel),
 							sweep->body.height));
-	if (has_clearance(&across) && across.rate > 0)
+	if ((has_clearance(&across) ||
+		 (is_astride(&across) && across.gap.normal.z >= LEVEL)) &&
+		across.rate > 0)
 	{
 		contact->gap.normal = across.gap.normal;
 		contact->tight |= is_tight(&across);
@@ -269,7 +306,8 @@ out_of_reach(const BodySweep *sweep, const Face *face, double limit)
 
 /*
  * Does the face stop the body?  If so, describe the contact.  This may return false if
- * the contact comes after more travel than the limit, but the limit changes nothing else.
+ * the contact comes after more travel than the limit, but the limit changes nothing
+ * else.
  */
 bool
 body_contact(BodySweep *sweep, const Face *face, double limit, BodyContact *contact)

@@ -35,18 +35,21 @@ typedef struct BodySweep
 
 	/*
 	 * A guarded sweep is one whose end is the start of the next.  It stops a skin's
-	 * width short of a face, so that rounding leaves the body clear, and it does not let
-	 * a body creep into a face by many moves that are each too small to notice.
+	 * width short of a face, so that rounding leaves the body clear, and it does not
+	 * let a body creep into a face by many moves that are each too small to notice.
 	 */
 	bool guarded;
 
 	/*
-	 * The radius or, for a guarded body that overlaps some face, its least distance from
-	 * any.  It may slide this near to other faces, such as the rest of the same floor.
+	 * The radius or, for a guarded body that overlaps some face, its least distance
+	 * from any.  It may slide this near to other faces, such as the rest of the same
+	 * floor.
 	 */
 	double clearance;
 
-	/* Lowered to the distance of each face that the body plainly overlaps at the start. */
+	/*
+	 * Lowered to the distance of each face that the body plainly overlaps at the start.
+	 */
 	double overlap;
 } BodySweep;
 

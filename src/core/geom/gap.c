@@ -112,8 +112,8 @@ plainly_over(const Triangle *triangle, Vec3 point)
 
 /*
  * The shortest vector to a point from an edge, given the point's offsets from the two
- * ends.  Each end is judged by its own offset, and the result is made square to the edge
- * twice, because a lean along a long edge would narrow the gap.
+ * ends.  Each end is judged by its own offset, and the result is made square to the
+ * edge twice, because a lean along a long edge would narrow the gap.
  */
 static inline Vec3
 from_line_segment(Vec3 edge, Vec3 from_start, Vec3 from_end)
@@ -128,9 +128,9 @@ from_line_segment(Vec3 edge, Vec3 from_start, Vec3 from_end)
 }
 
 /*
- * The shortest vector to the axis from the edge that starts at corner c.  Find the point
- * of the edge that is nearest when seen from above.  If the axis does not reach the
- * height of that point, the end of the axis on that side is nearest.
+ * The shortest vector to the axis from the edge that starts at corner c.  Find the
+ * point of the edge that is nearest when seen from above.  If the axis does not reach
+ * the height of that point, the end of the axis on that side is nearest.
  */
 static inline Vec3
 from_edge(const Triangle *triangle, int c, Vec3 base, double height)

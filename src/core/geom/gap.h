@@ -44,7 +44,9 @@ triangle_grain(const Triangle *triangle, Vec3 normal)
 	return vec3_dot(vec3_abs(normal), triangle->blur) + 1e-150;
 }
 
-/* These take the base of the axis, measured from the triangle's origin, and its height. */
+/*
+ * These take the base of the axis, measured from the triangle's origin, and its height.
+ */
 extern Gap gap_across_face(const Triangle *triangle, Vec3 base, double height);
 extern Gap gap_widest(const Triangle *triangle, Vec3 base, double height);
 

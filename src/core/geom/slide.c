@@ -2,10 +2,10 @@
  * slide.c
  *		Given the surfaces that a body touches, which way does it go?
  *
- * Of the moves that go into no surface, it makes the one that is nearest to the move that
- * it wishes for.  That move lies along one surface or along the crease of two, so we try
- * them all.  Each is a projection of the wish itself, never of an earlier answer.  So a
- * body never moves against its wish, and cannot jitter in a corner.
+ * Of the moves that go into no surface, it makes the one that is nearest to the move
+ * that it wishes for.  That move lies along one surface or along the crease of two, so
+ * we try them all.  Each is a projection of the wish itself, never of an earlier
+ * answer.  So a body never moves against its wish, and cannot jitter in a corner.
  */
 #include "core/geom/slide.h"
 
@@ -34,7 +34,10 @@ consider(Choice *choice, const Slide *slide, Vec3 move, double length)
 	*choice = (Choice){move, length};
 }
 
-/* Consider the wish's part along a line, raised over every floor and under every ceiling. */
+/*
+ * Consider the wish's part along a line, raised over every floor and under every
+ * ceiling.
+ */
 static void
 consider_heading(Choice *choice, const Slide *slide, Vec3 wish, Vec3 heading)
 {
@@ -58,8 +61,8 @@ consider_heading(Choice *choice, const Slide *slide, Vec3 wish, Vec3 heading)
 
 /*
  * Slide a level wish, as a walker does.  Nearness is judged from above: floors and
- * ceilings change the move's height, but do not slow it or turn it.  A wall never changes
- * its height, so no steep slope can be climbed by pushing at it.
+ * ceilings change the move's height, but do not slow it or turn it.  A wall never
+ * changes its height, so no steep slope can be climbed by pushing at it.
  */
 Vec3
 slide_across(const Slide *slide, Vec3 wish)

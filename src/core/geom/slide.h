@@ -2,7 +2,8 @@
  * slide.h
  *		Given the surfaces that a body touches, which way does it go?
  *
- * This knows the surfaces only by their unit normals, and nothing of how they are found.
+ * This knows the surfaces only by their unit normals, and nothing of how they are
+ * found.
  */
 #ifndef PLANETREE_SLIDE_H
 #define PLANETREE_SLIDE_H

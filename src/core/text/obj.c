@@ -4,8 +4,8 @@
  *
  * Only "v" and "f" statements make faces, and "o", "g" and "usemtl" name them.
  * Exporters add keywords of their own, so others are skipped, except where that would
- * silently lose a wall.  The text is read twice, vertices first, because a face may name
- * a vertex further down.
+ * silently lose a wall.  The text is read twice, vertices first, because a face may
+ * name a vertex further down.
  */
 #include "core/text/obj.h"
 
@@ -371,7 +371,8 @@ is_blank(char c)
 
 /*
  * Read the rest of the line as a name.  Modelers write names such as "wall#2" and
- * "Material #25", so here a "#" starts a comment only after a space and before no digit.
+ * "Material #25", so here a "#" starts a comment only after a space and before no
+ * digit.
  */
 static bool
 read_name(Reader *reader, ObjName *name)
