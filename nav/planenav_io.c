@@ -114,26 +114,14 @@ PG_FUNCTION_INFO_V1(planenav_in);
 Datum
 planenav_in(PG_FUNCTION_ARGS)
 {
-	Literal		in = io_begin(PG_GETARG_CSTRING(0));
-	const char *digits;
-	size_t		length;
-	const char *error;
+	char	   *bytes = NULL;
+	size_t		size = 0;
+	const char *error = io_read_hex(PG_GETARG_CSTRING(0), &bytes, &size);
 	Datum		value = 0;
 
-	(void) literal_end(&in);
-	digits = in.next;
-	length = strspn(digits, "0123456789abcdefABCDEF");
-	in.next += length;
-
-	if (!literal_end(&in))
-		error = "Expected only hexadecimal digits.";
-	else if (length % 2 != 0)
-		error = "The value has an odd number of digits.";
-	else
+	if (error == NULL)
 	{
-		char *bytes = palloc(length / 2);
-
-		error = import_value(bytes, hex_decode(digits, length, bytes), &value);
+		error = import_value(bytes, size, &value);
 		pfree(bytes);
 	}
 

@@ -1,11 +1,12 @@
 /*
  * compare.h
- *		Pieces of ordering that the geometric types share.
+ *		Pieces of ordering and hashing that the geometric types share.
  */
 #ifndef PLANETREE_COMPARE_H
 #define PLANETREE_COMPARE_H
 
 #include "fmgr.h"
+#include "utils/fmgrprotos.h"
 
 /* Names sort by their bytes, whatever the collation. */
 static inline int
@@ -42,6 +43,11 @@ compare_points(const double a[3], const double b[3])
 	COMPARISON(type##_ge, BoolGetDatum(type##_compare(fcinfo) >= 0)); \
 	COMPARISON(type##_gt, BoolGetDatum(type##_compare(fcinfo) > 0)); \
 	COMPARISON(type##_cmp, Int32GetDatum(type##_compare(fcinfo)))
+
+/* HASHES(type) defines a hash operator class's, for a type whose equal values have equal bytes. */
+#define HASHES(type) \
+	COMPARISON(type##_hash, hashvarlena(fcinfo)); \
+	COMPARISON(type##_hash_extended, hashvarlenaextended(fcinfo))
 /* clang-format on */
 
 #endif /* PLANETREE_COMPARE_H */

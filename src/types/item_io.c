@@ -10,6 +10,7 @@
 #include "common/shortest_dec.h"
 #include "libpq/pqformat.h"
 #include "mb/pg_wchar.h"
+#include "utils/builtins.h"
 
 #include "types/item.h"
 #include "types/item_io.h"
@@ -30,6 +31,28 @@ Literal
 io_begin(const char *input)
 {
 	return (Literal){.next = input, .utf8 = database_is_utf8()};
+}
+
+/* Decode a value that is all hexadecimal digits.  Returns what is wrong with it, or NULL. */
+const char *
+io_read_hex(const char *input, char **bytes, size_t *size)
+{
+	Literal		in = io_begin(input);
+	const char *digits;
+	size_t		length;
+
+	(void) literal_end(&in);
+	digits = in.next;
+	length = strspn(digits, "0123456789abcdefABCDEF");
+	in.next += length;
+
+	if (!literal_end(&in))
+		return "Expected only hexadecimal digits.";
+	if (length % 2 != 0)
+		return "The value has an odd number of digits.";
+	*bytes = palloc(length / 2);
+	*size = hex_decode(digits, length, *bytes);
+	return NULL;
 }
 
 /*

@@ -10,14 +10,15 @@
 
 #include "core/text/literal.h"
 
-extern Literal io_begin(const char *input);
-extern void	   io_report(const Literal *in, const char *type, const char *input,
-						 const char *example, Node *escontext);
-extern void	   io_append_number(StringInfo out, double value);
-extern void	   io_append_plane(StringInfo out, const char *name, int length);
-extern void	   io_append_point(StringInfo out, const double pos[3]);
-extern void	   io_send_point(StringInfo out, const double pos[3]);
-extern void	   io_receive_point(StringInfo in, double pos[3]);
-extern char	  *io_receive_plane(StringInfo in, int *length);
+extern Literal	   io_begin(const char *input);
+extern void		   io_report(const Literal *in, const char *type, const char *input,
+							 const char *example, Node *escontext);
+extern const char *io_read_hex(const char *input, char **bytes, size_t *size);
+extern void		   io_append_number(StringInfo out, double value);
+extern void		   io_append_plane(StringInfo out, const char *name, int length);
+extern void		   io_append_point(StringInfo out, const double pos[3]);
+extern void		   io_send_point(StringInfo out, const double pos[3]);
+extern void		   io_receive_point(StringInfo in, double pos[3]);
+extern char		  *io_receive_plane(StringInfo in, int *length);
 
 #endif /* PLANETREE_ITEM_IO_H */

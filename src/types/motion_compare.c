@@ -9,8 +9,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "types/compare.h"
 #include "types/motion.h"
 
@@ -45,27 +43,4 @@ planemotion_compare(FunctionCallInfo fcinfo)
 }
 
 COMPARISONS(planemotion);
-
-PG_FUNCTION_INFO_V1(planemotion_hash);
-Datum
-planemotion_hash(PG_FUNCTION_ARGS)
-{
-	struct varlena *value = PG_GETARG_VARLENA_PP(0);
-	Datum			hash =
-		hash_any((unsigned char *) VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value));
-
-	PG_FREE_IF_COPY(value, 0);
-	return hash;
-}
-
-PG_FUNCTION_INFO_V1(planemotion_hash_extended);
-Datum
-planemotion_hash_extended(PG_FUNCTION_ARGS)
-{
-	struct varlena *value = PG_GETARG_VARLENA_PP(0);
-	Datum			hash = hash_any_extended((unsigned char *) VARDATA_ANY(value),
-											 (int) VARSIZE_ANY_EXHDR(value), PG_GETARG_INT64(1));
-
-	PG_FREE_IF_COPY(value, 0);
-	return hash;
-}
+HASHES(planemotion);

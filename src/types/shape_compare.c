@@ -8,8 +8,6 @@
  */
 #include "postgres.h"
 
-#include "common/hashfn.h"
-
 #include "types/compare.h"
 #include "types/shape_definition.h"
 
@@ -55,27 +53,4 @@ planeshape_compare(FunctionCallInfo fcinfo)
 }
 
 COMPARISONS(planeshape);
-
-PG_FUNCTION_INFO_V1(planeshape_hash);
-Datum
-planeshape_hash(PG_FUNCTION_ARGS)
-{
-	struct varlena *value = PG_GETARG_VARLENA_PP(0);
-	Datum			hash =
-		hash_any((unsigned char *) VARDATA_ANY(value), (int) VARSIZE_ANY_EXHDR(value));
-
-	PG_FREE_IF_COPY(value, 0);
-	return hash;
-}
-
-PG_FUNCTION_INFO_V1(planeshape_hash_extended);
-Datum
-planeshape_hash_extended(PG_FUNCTION_ARGS)
-{
-	struct varlena *value = PG_GETARG_VARLENA_PP(0);
-	Datum			hash = hash_any_extended((unsigned char *) VARDATA_ANY(value),
-											 (int) VARSIZE_ANY_EXHDR(value), PG_GETARG_INT64(1));
-
-	PG_FREE_IF_COPY(value, 0);
-	return hash;
-}
+HASHES(planeshape);

@@ -154,26 +154,14 @@ PG_FUNCTION_INFO_V1(planebsp_in);
 Datum
 planebsp_in(PG_FUNCTION_ARGS)
 {
-	Literal		in = io_begin(PG_GETARG_CSTRING(0));
-	const char *digits;
-	size_t		length;
-	const char *error;
+	char	   *bytes = NULL;
+	size_t		size = 0;
+	const char *error = io_read_hex(PG_GETARG_CSTRING(0), &bytes, &size);
 	Datum		walls = 0;
 
-	(void) literal_end(&in);
-	digits = in.next;
-	length = strspn(digits, "0123456789abcdefABCDEF");
-	in.next += length;
-
-	if (!literal_end(&in))
-		error = "Expected only hexadecimal digits.";
-	else if (length % 2 != 0)
-		error = "The value has an odd number of digits.";
-	else
+	if (error == NULL)
 	{
-		char *bytes = palloc(length / 2);
-
-		error = import_walls(bytes, hex_decode(digits, length, bytes), &walls);
+		error = import_walls(bytes, size, &walls);
 		pfree(bytes);
 	}
 
