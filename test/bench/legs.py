@@ -181,14 +181,14 @@ class Stepped(Items):
 
 
 class Motions(Items):
-    place = f"""planemotion(planeitem('world', x0, y0, z), planeitem('world', x1, y1, z),
-                            t0, t0 + {LEG_TICKS})"""
+    place = f"""planemotion(planeitem('world', x0, y0, z),
+                            planeitem('world', x1, y1, z), t0, t0 + {LEG_TICKS})"""
     keep = 0
 
     def redirect(self, now: int) -> str:
         goal = "planeitem('world', o.x, o.y, o.z)"
-        return f"""pos = planemotion_record(t.pos, {now + LEG_TICKS}, {goal}, {LEG_TICKS},
-                                            {self.keep})"""
+        return f"""pos = planemotion_record(t.pos, {now + LEG_TICKS}, {goal},
+                                            {LEG_TICKS}, {self.keep})"""
 
     def ask(self, now: object) -> str:
         center, name = queries.CENTER, self.name
