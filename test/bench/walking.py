@@ -150,9 +150,8 @@ def _long_run(
     progress(f"  {habit.name}")
 
     # Loops are wider than clusters, so only an even world keeps its density.
-    radius = _load(
-        server, (worlds.uniform if habit.patrols else worlds.clustered)(rows)
-    )
+    world = worlds.uniform(rows) if habit.patrols else worlds.clustered(rows)
+    radius = _load(server, world)
     _lay_legs(server, radius, habit)
     motions = Motions("planetree", "motions", radius)
     items = Items("items", "items", radius)
