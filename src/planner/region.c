@@ -270,7 +270,7 @@ region_rows(const Region *region, List *heaps, double *total)
 	foreach(cell, heaps)
 	{
 		Map			 *map = lfirst(cell);
-		StoreEstimate estimate;
+		StoreEstimate estimate = {0};
 
 		if (!estimate_in_trees(region, map, &estimate))
 		{
