@@ -64,9 +64,6 @@ class Walker:
                 ALTER TABLE {self.table} ADD PRIMARY KEY (id)"""
         )
         server.run(f"VACUUM (FREEZE) {self.table}")
-
-        # A page that is past its fillfactor would be pruned for each update.
-        server.run(f"ALTER TABLE {self.table} RESET (fillfactor)")
         server.run(f"{self.index()}; ANALYZE {self.table}")
         server.run(
             f"""SELECT pg_prewarm(indexrelid) FROM pg_index

@@ -107,6 +107,9 @@ def _tick_table(server: Server, options: Options, section: Section, rows: int) -
     for walker in walkers:
         progress(f"  loading {walker.label}")
         walker.create(server)
+
+        # A page that is past its fillfactor would be pruned for each update.
+        server.run(f"ALTER TABLE {walker.table} RESET (fillfactor)")
     scans = Race(server, {walker.label: [walker.ask(0)] for walker in walkers}).plans
     server.run("CHECKPOINT")
 
