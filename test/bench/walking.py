@@ -13,8 +13,9 @@ from results import Section, Table, progress
 from server import Server
 
 ASKING_SHARE = 100  # one row in this many asks on each tick
-WARM_TICKS = 4
-TIMED_TICKS = 6
+TURNS = 2
+TURN_TICKS = 5
+WARM_TICKS = 2  # of each turn
 LONG_RUN_TICKS = 1000
 QUICK_RUN_TICKS = 200
 LOOP_RADII = 20
@@ -108,27 +109,32 @@ def _tick_table(server: Server, options: Options, section: Section, rows: int) -
         progress(f"  loading {walker.label}")
         walker.create(server)
 
-        # A page that is past its fillfactor would be pruned for each update.
-        server.run(f"ALTER TABLE {walker.table} RESET (fillfactor)")
+        # A page that is past its fillfactor would be pruned for each of few updates.
+        if not isinstance(walker, legs.Stepped):
+            server.run(f"ALTER TABLE {walker.table} RESET (fillfactor)")
     scans = Race(server, {walker.label: [walker.ask(0)] for walker in walkers}).plans
     server.run("CHECKPOINT")
 
     askers = rows // ASKING_SHARE
-    for now in range(1, WARM_TICKS + TIMED_TICKS + 1):
-        _give_orders(server, now)
+    for start in range(0, TURNS * TURN_TICKS, TURN_TICKS):
         counts = []
         for walker in walkers:
-            writes = _write(server, walker, now) / 1000
-            plan = Plan(walker.ask(now), scans[walker.label].bitmap)
-            counts.append(plan.run(server, _first_probe(now, askers), askers)[0])
-            if now > WARM_TICKS:
-                table.add("writes", walker.label, writes)
-                table.add("queries", walker.label, plan.cost * askers / 1000)
-                table.add("tick", walker.label, writes + plan.cost * askers / 1000)
+            found = 0
+            for now in range(start + 1, start + TURN_TICKS + 1):
+                _give_orders(server, now)
+                writes = _write(server, walker, now) / 1000
+                plan = Plan(walker.ask(now), scans[walker.label].bitmap)
+                found += plan.run(server, _first_probe(now, askers), askers)[0]
+                queries = plan.cost * askers / 1000
+                if now > start + WARM_TICKS:
+                    table.add("writes", walker.label, writes)
+                    table.add("queries", walker.label, queries)
+                    table.add("tick", walker.label, writes + queries)
+            counts.append(found)
 
         # Each contender rounds in its own way, so a row on the border may differ.
         if max(counts) - min(counts) > 2:
-            raise AssertionError(f"tick {now}: the contenders found {counts} rows")
+            raise AssertionError(f"the contenders found {counts} rows")
     server.assert_trees_answered()
     size = server.value("SELECT bytes FROM planemaps WHERE map = 'planetree'")
     table.add("bytes a row, in shared memory", walkers[0].label, size / rows)
