@@ -146,6 +146,13 @@ SELECT compare($$SELECT pos <-> 'w(200,200,0)' FROM $t WHERE n % 125 = 0 OR n % 
 SELECT count(*) FROM (SELECT FROM mob WHERE nextval('tests') > 0 AND nextval('tests') < 0
                        ORDER BY pos <-> 'w(200,200,0)' LIMIT 5) s;
 SELECT currval('tests') / 2 AS tested;
+
+-- A scan cannot evaluate a point or a time that comes from a set, a window or an aggregate.
+SELECT compare(query) FROM unnest(ARRAY[
+    $$SELECT pos <-> unnest('{"w(0,0)","w(99,99)"}'::planeitem[]) FROM $t ORDER BY 1 LIMIT 3$$,
+    $$SELECT planemotion_at(m, generate_series(1, 2)) <-> 'w(0,0)' FROM $t ORDER BY 1 LIMIT 3$$,
+    $$SELECT pos <-> planeitem('w', count(*) OVER (), 0) FROM $t ORDER BY 1 LIMIT 3$$,
+    $$SELECT pos <-> planeitem('w', count(*), 0) FROM $t WHERE pos = 'w(0,0)' GROUP BY pos ORDER BY 1 LIMIT 3$$]) query;
 RESET enable_sort;
 
 -- A contact that is an error without the map is one with it.

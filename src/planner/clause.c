@@ -228,6 +228,14 @@ clause_joins(Target *target, RelOptInfo *rel)
 											   target, rel->lateral_referencers));
 }
 
+/* Unlike a clause, a sort key may use values that only a node above the scan computes. */
+static bool
+is_computed_above_scan(Node *expr)
+{
+	return expression_returns_set(expr) || contain_window_function(expr) ||
+		   contain_agg_clause(expr);
+}
+
 /* The order, if the first pathkey is the row's ascending distance from a point. */
 MapOrder
 clause_match_order(const Target *target, RelOptInfo *rel, List *pathkeys)
@@ -257,7 +265,8 @@ clause_match_order(const Target *target, RelOptInfo *rel, List *pathkeys)
 		if (IS_OTHER_REL(rel))
 			expr = AdjustToChild(target->root, expr, rel);
 		if (match_call(target, expr, USE_LIMIT, NULL, &keys) &&
-			keys.form->function == FUNCTION_ITEM_DISTANCE)
+			keys.form->function == FUNCTION_ITEM_DISTANCE &&
+			!is_computed_above_scan(expr))
 			return (MapOrder){keys.keys[KEY_CENTRE], keys.keys[KEY_TIME]};
 	}
 	return (MapOrder){0};
