@@ -168,6 +168,10 @@ SELECT compare(query), compare(query, 'part') FROM unnest(ARRAY[
     $$SELECT a.n, b.n FROM $t a JOIN $t b ON planemotion_at(a.m, 7) <-> planemotion_at(b.m, 7) < a.body + b.body
        WHERE a.n <= 40$$]) query;
 
+-- What coalesce() skips must not be evaluated for the search.
+SELECT compare(format($$SELECT p.n, t.n FROM probe p JOIN $t t ON planeitem_within(pos, at, %s) WHERE body IS NOT NULL$$, radius))
+  FROM unnest(ARRAY['9 + coalesce(body, 1 / (p.n - 1))', 'coalesce(body, p.n) + 9 * p.n / p.n']) radius;
+
 -- A NaN or infinite reach is beyond any distance, on any plane, but planeitem_within()
 -- takes NaN for no radius at all.  The trees know that they once held such a reach.
 BEGIN;

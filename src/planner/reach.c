@@ -38,7 +38,8 @@ typedef struct Sum
 	const Target *target;
 	Node		 *rest; /* the sum of the keys' positive parts, or NULL */
 	int			  reaches;
-	bool		  single; /* some step is rounded to a float4 */
+	bool		  single;  /* some step is rounded to a float4 */
+	bool		  guarded; /* the part at hand is one that a coalesce() may skip */
 } Sum;
 
 static bool
@@ -59,12 +60,24 @@ call_float8(Oid function, List *args)
 								 COERCE_EXPLICIT_CALL);
 }
 
+/* Is it a value that is already known, so that evaluating it raises no error? */
+static bool
+is_plain_value(Node *node)
+{
+	node = strip_implicit_coercions(node);
+	return IsA(node, Const) || IsA(node, Var) ||
+		   (IsA(node, Param) && ((Param *) node)->paramkind == PARAM_EXTERN);
+}
+
 /* Add greatest(key, 0), or greatest(-key, 0).  That is 0 for a NULL. */
 static bool
 add_key(Sum *sum, Node *key, bool negate)
 {
 	MinMaxExpr *part = makeNode(MinMaxExpr);
 
+	/* The scan evaluates every key, even one that the clause never would. */
+	if (sum->guarded && !is_plain_value(key))
+		return false;
 	key = coerce_to_target_type(NULL, key, exprType(key), FLOAT8OID, -1,
 								COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1);
 	if (key == NULL)
@@ -86,6 +99,7 @@ add_parts(Sum *sum, Node *node, int depth)
 {
 	const Var *column = clause_column(node);
 	Oid		   function = InvalidOid;
+	bool	   guarded = sum->guarded;
 	List	  *args;
 	ListCell  *cell;
 
@@ -125,7 +139,9 @@ add_parts(Sum *sum, Node *node, int depth)
 	{
 		if (!add_parts(sum, lfirst(cell), depth + 1))
 			return false;
+		sum->guarded |= IsA(node, CoalesceExpr);
 	}
+	sum->guarded = guarded;
 	return true;
 }
 
