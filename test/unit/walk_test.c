@@ -417,6 +417,30 @@ SCENE(a_body_without_lift_crosses_a_hill)
 	CHECK(is_at(at, 14.5, 1, fmin(fmax(at.z, 0), 0.5)));
 }
 
+/* Below the floor, its axis reaches behind the wall's plane.  That is no way through. */
+SCENE(a_sunken_body_is_stopped_by_a_leaning_wall)
+{
+	Vec3 at = {0, 0, -1};
+
+	new_scene(2);
+	add_strip(3, 0, 5, 4, 3);
+	for (int push = 0; push < 3; push++)
+		at = walk((Body){0.2, 3}, usual, at, (Vec3){6, 1, 0});
+	CHECK(is_within(at, (Vec3){2.8, 3, -1}, 1e-3));
+}
+
+/* It is aimed a little off the wall, and so a little into the floor. */
+SCENE(a_point_stays_on_the_floor_under_an_overhang)
+{
+	Vec3 at = {0, -15, 0};
+
+	new_scene(1);
+	add_strip(3, 0, 2.8, 4, 1);
+	for (int push = 0; push < 3; push++)
+		at = walk((Body){0, 0}, usual, at, (Vec3){6, 10, 0});
+	CHECK(is_within(at, (Vec3){3, 15, 0}, 1e-3));
+}
+
 SCENE(no_move_is_too_long_for_a_room)
 {
 	new_scene(1);
@@ -478,6 +502,8 @@ main(void)
 	RUN(a_slit_stops_only_what_is_wider);
 	RUN(an_overlapping_body_walks_out);
 	RUN(a_body_without_lift_crosses_a_hill);
+	RUN(a_sunken_body_is_stopped_by_a_leaning_wall);
+	RUN(a_point_stays_on_the_floor_under_an_overhang);
 	RUN(no_move_is_too_long_for_a_room);
 	RUN(a_move_may_end_within_the_skin);
 	RUN(tiny_pushes_do_not_add_up);

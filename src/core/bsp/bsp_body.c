@@ -110,13 +110,18 @@ face_is_beyond(const Face *face, Vec3 lo, Vec3 hi, double distance)
 	return vec3_dot(apart, apart) > distance * distance * (1 + 0x1p-40) + 0x1p-1000;
 }
 
-/*
- * Find a face that is nearest to the axis that stands on base, and set *distance.
- * Returns NULL if none is within max_distance.
- */
-const BspFace *
-bsp_nearest(const BspSet *set, Vec3 base, double height, double max_distance,
-			double *distance)
+static bool
+is_wall(const Face *face)
+{
+	Triangle triangle;
+
+	triangle_set(&triangle, face, (Vec3){0, 0, 0});
+	return triangle.normal.z < BODY_LEVEL;
+}
+
+static inline const BspFace *
+nearest(const BspSet *set, Vec3 base, double height, double max_distance,
+		bool only_walls, double *distance)
 {
 	const BspFace *best = NULL;
 	Vec3		   top = {base.x, base.y, base.z + height};
@@ -145,7 +150,7 @@ bsp_nearest(const BspSet *set, Vec3 base, double height, double max_distance,
 				face_is_beyond(&next->face, base, top, *distance))
 				continue;
 			apart = gap_distance(&next->face, base, height);
-			if (apart > *distance)
+			if (apart > *distance || (only_walls && !is_wall(&next->face)))
 				continue;
 			best = next;
 			*distance = apart;
@@ -155,6 +160,24 @@ bsp_nearest(const BspSet *set, Vec3 base, double height, double max_distance,
 		}
 	}
 	return best;
+}
+
+/*
+ * Find a face that is nearest to the axis that stands on base, and set *distance.
+ * Returns NULL if none is within max_distance.
+ */
+const BspFace *
+bsp_nearest(const BspSet *set, Vec3 base, double height, double max_distance,
+			double *distance)
+{
+	return nearest(set, base, height, max_distance, false, distance);
+}
+
+/* Is there a wall, as BODY_LEVEL defines it, within this distance of that axis? */
+bool
+bsp_wall_within(const BspSet *set, Vec3 base, double height, double distance)
+{
+	return nearest(set, base, height, distance, true, &distance) != NULL;
 }
 
 /* Start to follow the box around a body, with room for its skin and for rounding. */

@@ -21,6 +21,8 @@ typedef struct Gait
 /* bsp_body.c */
 extern const BspFace *bsp_nearest(const BspSet *set, Vec3 base, double height,
 								  double max_distance, double *distance);
+extern bool			  bsp_wall_within(const BspSet *set, Vec3 base, double height,
+									  double distance);
 extern const BspFace *bsp_sweep(const BspSet *set, BodySweep *sweep,
 								BodyContact *contact);
 extern bool			  bsp_sweep_hit(const BspSet *set, Body body, const double a[3],

@@ -54,6 +54,16 @@ typedef struct Walker
 	double lift;
 } Walker;
 
+/* Does the axis meet a wall?  That needs a search only if it may meet any face. */
+static bool
+is_in_wall(const Walker *walker)
+{
+	double near = walker->body.radius / 1024;
+
+	return walker->clearance <= near &&
+		   bsp_wall_within(walker->terrain.set, walker->at, walker->body.height, near);
+}
+
 /*
  * Go straight toward a point, and return the part of the way that was gone.  Sets
  * touch->face to what stopped the body, or to NULL.
@@ -65,12 +75,14 @@ go(Walker *walker, Vec3 to, Touch *touch)
 
 	sweep.guarded = true;
 	sweep.clearance = sweep.overlap = walker->clearance;
+	sweep.in_wall = is_in_wall(walker);
 	touch->face = bsp_sweep(walker->terrain.set, &sweep, &touch->contact);
 
 	/* We learn that the body is sunk in a floor when the floor's next face stops it. */
 	if (touch->face != NULL && sweep.overlap < walker->clearance)
 	{
 		walker->clearance = sweep.clearance = sweep.overlap;
+		sweep.in_wall = is_in_wall(walker);
 		touch->face = bsp_sweep(walker->terrain.set, &sweep, &touch->contact);
 	}
 
@@ -131,6 +143,7 @@ go_along(Walker *walker, Vec3 move, double limit, Touch *touch)
 					 .direction = vec3_unit(move),
 					 .length = speed * limit};
 	Vec3	  push = {0, 0, 0};
+	Vec3	  way;
 
 	for (int i = 0; i < walker->slide.count; i++)
 	{
@@ -156,9 +169,13 @@ go_along(Walker *walker, Vec3 move, double limit, Touch *touch)
 	if (leg.length < speed * limit)
 		limit = leg.length / speed;
 
+	/* A floor would not notice so slight a dip, and a thin body would end up under it. */
+	way = vec3_along(push, move, limit);
+	if (way.z < 0 && -way.z < vec3_magnitude(way) * 0x1p-46)
+		way.z = 0;
+
 	walker->terrain.set->trees->host->poll();
-	return limit *
-		   go(walker, vec3_add(walker->at, vec3_along(push, move, limit)), touch);
+	return limit * go(walker, vec3_add(walker->at, way), touch);
 }
 
 /* Does this contact end a move straight down, or straight up? */

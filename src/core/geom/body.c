@@ -18,11 +18,6 @@
 /* A direction and a normal are this far from square by rounding alone. */
 #define LEAST_RATE 0x1p-48
 
-/*
- * For an axis that meets it, a face is a floor or a ceiling if its normal has this z.
- */
-#define LEVEL 0.5
-
 /* A body on its way to a face. */
 typedef struct Approach
 {
@@ -168,7 +163,7 @@ deepens(const Approach *at)
 static inline bool
 axis_meets_face(const Approach *at)
 {
-	if (at->sweep->guarded && at->triangle.normal.z < LEVEL)
+	if (at->sweep->guarded && at->triangle.normal.z < BODY_LEVEL)
 		return at->gap.width <= lesser(at->grain, at->sweep->body.radius / 1024);
 	return at->gap.width <=
 		   at->grain + at->sweep->guarded * at->sweep->body.radius * 0x1p-30;
@@ -188,7 +183,7 @@ has_clearance(const Approach *at)
  * Given the gap across the face: is this a guarded body whose axis is stuck through
  * some face, and does the axis reach to both sides of this one's plane?  The face may
  * then be more of the same surface.  If its edges stopped the body, there would be no
- * way out.
+ * way out.  But a wall is never more of a floor.
  */
 static inline bool
 is_astride(const Approach *at)
@@ -196,7 +191,8 @@ is_astride(const Approach *at)
 	const BodySweep *sweep = at->sweep;
 
 	return sweep->clearance < sweep->body.radius && sweep->clearance <= at->grain &&
-		   at->gap.width < -at->grain;
+		   at->gap.width < -at->grain &&
+		   (sweep->in_wall || at->triangle.normal.z >= BODY_LEVEL);
 }
 
 /* Given the gap across the face: does the face's whole plane leave the move alone? */
@@ -206,7 +202,8 @@ keeps_off(const Approach *at)
 	double up = at->gap.normal.z;
 
 	if (is_astride(at))
-		return up >= LEVEL ? !deepens(at) : up > -LEVEL || at->sweep->direction.z <= 0;
+		return up >= BODY_LEVEL ? !deepens(at)
+								: up > -BODY_LEVEL || at->sweep->direction.z <= 0;
 
 	/* It may be on this floor, and under it only by rounding. */
 	if (at->sweep->guarded && up < 0 && at->rate < -LEAST_RATE && axis_meets_face(at))
@@ -227,7 +224,7 @@ sinks_through(Approach *at)
 	Vec3 raised = vec3_scale(up, triangle_grain(&at->triangle, up) + skin_of(at));
 	Gap	 out;
 
-	if (!at->sweep->guarded || up.z < LEVEL)
+	if (!at->sweep->guarded || up.z < BODY_LEVEL)
 		return false;
 	out = gap_across_face(&at->triangle, raised, at->sweep->body.height);
 	set_gap(at, (Gap){out.normal.z > 0 ? up : (Vec3){0, 0, -1}, 0});
@@ -276,7 +273,7 @@ flatten_seam(const Approach *at, BodyContact *contact)
 			gap_across_face(&at->triangle, vec3_scale(sweep->direction, at->travel),
 							sweep->body.height));
 	if ((has_clearance(&across) ||
-		 (is_astride(&across) && across.gap.normal.z >= LEVEL)) &&
+		 (is_astride(&across) && across.gap.normal.z >= BODY_LEVEL)) &&
 		across.rate > 0)
 	{
 		contact->gap.normal = across.gap.normal;

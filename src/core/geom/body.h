@@ -12,6 +12,9 @@
 
 #include "core/geom/gap.h"
 
+/* For an axis that meets it, a face whose normal has less z than this is a wall. */
+#define BODY_LEVEL 0.5
+
 typedef struct Body
 {
 	double radius;
@@ -46,6 +49,9 @@ typedef struct BodySweep
 	 * floor.
 	 */
 	double clearance;
+
+	/* Is a guarded body's axis stuck in a wall, and not just in a floor or a ceiling? */
+	bool in_wall;
 
 	/*
 	 * Lowered to the distance of each face that the body plainly overlaps at the start.
