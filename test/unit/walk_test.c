@@ -441,6 +441,21 @@ SCENE(a_point_stays_on_the_floor_under_an_overhang)
 	CHECK(is_within(at, (Vec3){3, 15, 0}, 1e-3));
 }
 
+SCENE(an_overlap_makes_no_step_higher)
+{
+	new_scene(2);
+	add_wall(-20, 5, 20, 5, 2);
+	add_strip(3, 0, 3, 0.6, 2);
+
+	/* It is in the side wall, and then in the floor.  The fence stops it either way. */
+	CHECK(is_at(walk(person, usual, (Vec3){0, 4.9, 0.5}, (Vec3){6, 0, 0}), 2.5, 4.9,
+				0.5));
+	CHECK(is_at(walk(person, usual, (Vec3){0, 0, 0.1}, (Vec3){6, 0, 0}), 2.5, 0, 0.1));
+
+	/* A step is measured from the floor, and not from the feet that are under it. */
+	CHECK(walk(person, (Gait){0.6, 45, 0.2}, (Vec3){0, 0, 0.1}, (Vec3){6, 0, 0}).x > 5);
+}
+
 SCENE(no_move_is_too_long_for_a_room)
 {
 	new_scene(1);
@@ -504,6 +519,7 @@ main(void)
 	RUN(a_body_without_lift_crosses_a_hill);
 	RUN(a_sunken_body_is_stopped_by_a_leaning_wall);
 	RUN(a_point_stays_on_the_floor_under_an_overhang);
+	RUN(an_overlap_makes_no_step_higher);
 	RUN(no_move_is_too_long_for_a_room);
 	RUN(a_move_may_end_within_the_skin);
 	RUN(tiny_pushes_do_not_add_up);

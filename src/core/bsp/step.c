@@ -118,12 +118,18 @@ tread_before(const Terrain *terrain, Vec3 feet, Vec3 top, double step)
 /*
  * A body whose axis stands on base has run into this face.  Find the first foothold
  * above, and return whether it is within a step.
+ *
+ * The body overlaps some face by the depth sunk.  If that is the ground, even a crest
+ * is in its way, and its feet are too low to measure from.  So we look further up for
+ * the tread, and allow for a slope's rise between the last probe and the top.
  */
 bool
-step_find_top(const Terrain *terrain, Vec3 base, const Face *face, Vec3 *top)
+step_find_top(const Terrain *terrain, Vec3 base, double sunk, const Face *face,
+			  Vec3 *top)
 {
 	Vec3   feet = {base.x, base.y, base.z - terrain->radius};
 	double step = terrain->step * (1 + 0x1p-20) + fabs(base.z) * 0x1p-44;
+	double reach = step + 2 * sunk;
 	Vec3   probe = base;
 
 	for (int i = 0; i < MAX_FACES_UP; i++)
@@ -131,12 +137,18 @@ step_find_top(const Terrain *terrain, Vec3 base, const Face *face, Vec3 *top)
 		const BspFace *above;
 
 		*top = climb_face(terrain, face, gap_nearest_point(face, probe));
-		if (top->z > base.z + step)
+		if (top->z > base.z + reach)
 			return false;
 		above = face_rising_from(terrain, *top, &probe);
 		if (above == NULL)
-			return top->z <= feet.z + step ||
-				   top->z <= tread_before(terrain, feet, *top, step) + step;
+		{
+			double tread;
+
+			if (top->z <= feet.z + step)
+				return true;
+			tread = tread_before(terrain, feet, *top, reach);
+			return top->z <= tread + step + lesser(sunk, tread - feet.z) / 4;
+		}
 		face = &above->face;
 	}
 	return false;

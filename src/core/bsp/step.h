@@ -17,7 +17,7 @@ typedef struct Terrain
 } Terrain;
 
 extern bool step_is_foothold(const Terrain *terrain, Vec3 point);
-extern bool step_find_top(const Terrain *terrain, Vec3 base, const Face *face,
-						  Vec3 *top);
+extern bool step_find_top(const Terrain *terrain, Vec3 base, double sunk,
+						  const Face *face, Vec3 *top);
 
 #endif /* PLANETREE_STEP_H */

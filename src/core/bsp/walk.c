@@ -221,23 +221,18 @@ move_upright(Walker *walker, double rise)
 static double
 step_up(Walker *walker, const Touch *touch, Vec3 move)
 {
-	Vec3	inward = vec3_unit(vec3_scale(vec3_flat(touch->contact.gap.normal), -1));
-	double	stray = stray_from(walker, touch);
-	double	before = walker->at.z;
-	double	speed = vec3_dot(move, inward);
-	int		surfaces = walker->slide.count;
-	Terrain terrain = walker->terrain;
-	double	rise;
-	Vec3	top;
+	Vec3   inward = vec3_unit(vec3_scale(vec3_flat(touch->contact.gap.normal), -1));
+	double stray = stray_from(walker, touch);
+	double before = walker->at.z;
+	double speed = vec3_dot(move, inward);
+	int	   surfaces = walker->slide.count;
+	double sunk = walker->body.radius - walker->clearance;
+	double rise;
+	Vec3   top;
 
-	/*
-	 * To a body that is sunk in the ground, a crest is a step of that depth and more.
-	 */
-	terrain.step += 2 * (walker->body.radius - walker->clearance);
-
-	if (terrain.step == 0 || !(speed > 0) ||
+	if (walker->terrain.step + sunk == 0 || !(speed > 0) ||
 		fabs(touch->contact.gap.normal.z) >= walker->slide.min_up ||
-		!step_find_top(&terrain, walker->at, &touch->face->face, &top))
+		!step_find_top(&walker->terrain, walker->at, sunk, &touch->face->face, &top))
 		return 0;
 
 	rise = top.z + walker->body.radius - before;
