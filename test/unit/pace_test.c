@@ -9,7 +9,7 @@
 
 #define ROWS 10000
 #define HITS 20
-#define QUERIES_PER_TICK (ROWS / 100)
+#define QUERIES_PER_TICK 100
 #define LEG_TICKS 60
 
 /* How the rows of a world move, and what is asked of it. */

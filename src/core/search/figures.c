@@ -59,7 +59,8 @@ report_waste(const Seeker *seeker, const Forest *forest, ArenaRef ref, Zone zone
 static double
 work_so_far(const Search *search)
 {
-	return (double) (search->entries + search->nodes + search->marks / MARKS_PER_ENTRY);
+	return (double) (search->entries + search->nodes) +
+		   (double) search->marks / MARKS_PER_ENTRY;
 }
 
 /* Search a plane's list of trees, as search_trees() does. */
